@@ -1,0 +1,1 @@
+"""Fetches, starts and stops the programs that Greenroom runs beside itself."""
