@@ -10,6 +10,8 @@ from urllib.parse import unquote
 
 import psutil
 import pytest
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from pymongo import MongoClient
 
 from greenroom_cli.programs import child as child_module
@@ -17,6 +19,7 @@ from greenroom_cli.programs.cache import cached
 from greenroom_cli.programs.child import child
 from greenroom_cli.programs.conda import locate
 from greenroom_cli.programs.errors import ProgramError
+from greenroom_cli.programs.kafka import kafka
 from greenroom_cli.programs.mongod import mongod
 
 OWNER = """
@@ -97,6 +100,21 @@ def test_a_slow_query_is_not_logged(tmp_path):
         client.admin.command("configureFailPoint", "failCommand", mode={"times": 1}, data=delay)
         client.shop.orders.find_one({"text": "my card was stolen"})
     assert "stolen" not in (tmp_path / "mongod.log").read_text()
+
+
+async def test_kafka_keeps_its_messages_across_a_restart_on_another_port(tmp_path):
+    with kafka(tmp_path) as address:
+        admin = AIOKafkaAdminClient(bootstrap_servers=address)
+        await admin.start()
+        await admin.create_topics([NewTopic("orders", 1, 1)])
+        await admin.close()
+        async with AIOKafkaProducer(bootstrap_servers=address, enable_idempotence=True) as producer:
+            await producer.send_and_wait("orders", b"first")
+    with kafka(tmp_path) as address:
+        async with AIOKafkaConsumer(
+            "orders", bootstrap_servers=address, group_id="shop", auto_offset_reset="earliest"
+        ) as consumer:
+            assert (await consumer.getone()).value == b"first"
 
 
 def test_a_program_that_dies_at_its_start_gives_its_log(tmp_path):

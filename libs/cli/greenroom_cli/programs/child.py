@@ -18,6 +18,7 @@ LARGEST_LOG = 8 * 1024 * 1024
 # The shell forks a watchdog and then becomes the program, so there is no moment without a watchdog.
 # Only we hold the other end of its pipe: the read returns when we die, however we die. The watchdog
 # is in the program's process group, which keeps that group's id from being reused while we signal it.
+# A lock for the program arrives as standard output, so that the watchdog can let go of it by number.
 _LAUNCHER = f"""
 exec 3<&0 </dev/null
 (
@@ -28,7 +29,7 @@ exec 3<&0 </dev/null
     while kill -0 $$ && [ $((tenths += 1)) -le {GRACE_SECONDS * 10} ]; do sleep 0.1; done
     kill -KILL 0
 ) >/dev/null 2>&1 &
-exec "$@" 3<&-
+exec "$@" 3<&- 4>&1 >&2
 """
 
 
@@ -79,15 +80,17 @@ def child(
     log: Path,
     env: Mapping[str, str] | None = None,
     *,
-    pass_fds: Sequence[int] = (),
+    cwd: Path | None = None,
+    lock: int | None = None,
 ) -> Iterator[Child]:
     """Run `command` for the length of the block, with `env` added to our environment.
 
-    Its output replaces `log`, and the last start's is kept beside it.
+    Its output replaces `log`, and the last start's is kept beside it. The program inherits the
+    descriptor `lock`, which therefore stays locked for as long as it lives.
     """
     name = Path(command[0]).name
     try:
-        process = _start(command, log, env or {}, pass_fds)
+        process = _start(command, log, env or {}, cwd, lock)
     except OSError as error:
         raise ProgramError(f"Could not start {name}: {error}") from error
     stopped = threading.Event()
@@ -106,7 +109,7 @@ def free_port() -> int:
 
 
 def _start(
-    command: Sequence[str | Path], log: Path, env: Mapping[str, str], pass_fds: Sequence[int]
+    command: Sequence[str | Path], log: Path, env: Mapping[str, str], cwd: Path | None, lock: int | None
 ) -> subprocess.Popen[bytes]:
     log.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileNotFoundError):
@@ -115,10 +118,10 @@ def _start(
         return subprocess.Popen(
             ["/bin/sh", "-c", _LAUNCHER, "greenroom", *command],
             stdin=subprocess.PIPE,
-            stdout=output,
+            stdout=subprocess.DEVNULL if lock is None else lock,
             stderr=output,
             env={**os.environ, **env},
-            pass_fds=pass_fds,
+            cwd=cwd,
             # Ctrl-C must reach only us: we still need the program while we shut down.
             start_new_session=True,
         )

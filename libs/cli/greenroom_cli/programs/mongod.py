@@ -39,7 +39,7 @@ def mongod(folder: Path, *, test_commands: bool = False) -> Iterator[str]:
         command = [str(program), f"--dbpath={folder}", f"--bind_ip={address}", *_OPTIONS]
         if test_commands:
             command.append("--setParameter=enableTestCommands=1")
-        with child(command, folder / "mongod.log", pass_fds=[lock]) as server:
+        with child(command, folder / "mongod.log", lock=lock) as server:
             server.wait_until(lambda: _accepts(address), seconds=120)
             yield f"mongodb://{quote(str(address), safe='')}"
 
