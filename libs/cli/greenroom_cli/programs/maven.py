@@ -9,6 +9,7 @@ from greenroom_cli.programs.cache import cached
 from greenroom_cli.programs.child import child
 from greenroom_cli.programs.conda import locate
 from greenroom_cli.programs.errors import ProgramError
+from greenroom_cli.programs.truststore import write_truststore
 
 _JAVA = "openjdk 21.*"
 
@@ -48,6 +49,10 @@ def _fetch(name: str, artifacts: Sequence[str], folder: Path) -> None:
         "-DoutputDirectory=jars",
     ]
     env = {"JAVA_HOME": "", "PATH": os.pathsep.join([str(java().parent), *os.get_exec_path()])}
+    if (bundle := os.environ.get("SSL_CERT_FILE")) and Path(bundle).is_file():
+        # Java ignores this variable, and behind a company's proxy conda-forge's Java would trust nothing.
+        write_truststore(bundle, folder / "trusted.jks")
+        env["MAVEN_OPTS"] = f"-Djavax.net.ssl.trustStore=trusted.jks {os.environ.get('MAVEN_OPTS', '')}"
     with child(command, folder / "maven.log", env, cwd=folder) as maven:
         try:
             maven.wait_for_success()
