@@ -1,0 +1,1 @@
+"""What the services share: contracts (`api`, `messages`, `requests`) and the machinery under them."""

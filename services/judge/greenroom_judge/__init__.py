@@ -1,0 +1,1 @@
+"""Splits expectations into requirements, and gives each a verdict."""

@@ -59,6 +59,10 @@ class Child:
         if self._process.wait() != 0:
             raise self._failure(self._ending())
 
+    def terminate(self) -> None:
+        """Ask the program to stop, without waiting for it."""
+        self._process.terminate()
+
     def kill(self) -> None:
         """End the program as a crash would."""
         self._process.kill()

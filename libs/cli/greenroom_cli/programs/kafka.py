@@ -58,9 +58,7 @@ def kafka(folder: Path, port: int | None = None) -> Iterator[str]:
         port = port or free_port()
         while (controller_port := free_port()) == port:
             pass
-        (folder / "server.properties").write_text(
-            _SETTINGS.format(port=port, controller_port=controller_port)
-        )
+        (folder / "server.properties").write_text(_SETTINGS.format(port=port, controller_port=controller_port))
         if not (folder / "data" / "meta.properties").exists():
             _format(jvm, folder, lock)
         log = folder / "kafka.log"

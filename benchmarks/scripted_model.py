@@ -1,0 +1,147 @@
+"""A fast OpenAI-compatible server for tests and benchmarks. The product never uses it.
+
+    python -m benchmarks.scripted_model --port 8901 [--latency-ms 500]
+
+It gives a valid reply to every request that Greenroom makes, with every requirement met. A test scripts
+other replies by passing `ScriptedModel` a function. `GET /calls` counts the calls by purpose.
+"""
+
+import argparse
+import asyncio
+import inspect
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+import uvloop
+from aiohttp import web
+from pydantic_core import from_json, to_json
+
+ANSWER = "Thank you for your message. We are open on Saturday from 7:00 to 13:00."
+
+
+@dataclass(frozen=True)
+class Asked:
+    """One request to the model."""
+
+    body: dict[str, Any]
+    request: web.Request
+
+    @property
+    def purpose(self) -> str:
+        """The name of the reply's schema, or `agent` where there is none."""
+        return str(self.body.get("response_format", {}).get("json_schema", {}).get("name", "agent"))
+
+    @property
+    def last(self) -> str:
+        return str(self.body["messages"][-1].get("content") or "")
+
+    @property
+    def data(self) -> Any:
+        """What a helper model was given, which is JSON."""
+        return from_json(self.body["messages"][1]["content"])
+
+
+Reply = str | dict[str, Any] | web.StreamResponse | None
+"""The reply's text, a value to send as its text in JSON, a whole HTTP response, or None for the default."""
+Script = Callable[[Asked], Reply | Awaitable[Reply]]
+
+
+def verdicts(asked: Asked, *given: str) -> dict[str, Any]:
+    """These verdicts for the first requirements, and `met` for the others."""
+    keys = list(asked.data["requirements"])
+    chosen = [*given, *["met"] * len(keys)]
+    return {
+        key: {"explanation": f"Scripted as {verdict}.", "quote": "", "verdict": verdict}
+        for key, verdict in zip(keys, chosen, strict=False)
+    }
+
+
+def default_reply(asked: Asked) -> str | dict[str, Any]:
+    match asked.purpose:
+        case "verdicts":
+            return verdicts(asked)
+        case "requirements":
+            return {"requirements": asked.data["expectation"].split(". ")}
+        case _:
+            return ANSWER
+
+
+def completion(
+    content: str | dict[str, Any] | None, finish_reason: str = "stop", prompt_tokens: int = 0, **message: Any
+) -> web.Response:
+    text = to_json(content).decode() if isinstance(content, dict) else content
+    reply = {
+        "id": "scripted",
+        "object": "chat.completion",
+        "created": 0,
+        "model": "scripted",
+        "choices": [
+            {
+                "index": 0,
+                "message": {"role": "assistant", "content": text, **message},
+                "finish_reason": finish_reason,
+            }
+        ],
+        "usage": {"prompt_tokens": prompt_tokens, "completion_tokens": len(text or "") // 4},
+    }
+    return web.Response(body=to_json(reply), content_type="application/json")
+
+
+class ScriptedModel:
+    def __init__(self, script: Script | None = None, latency_ms: float = 0) -> None:
+        self.script = script
+        self.latency_ms = latency_ms
+        self.calls: Counter[str] = Counter()
+
+    def app(self) -> web.Application:
+        app = web.Application(client_max_size=2**27)
+        for root in ("", "/v1"):
+            app.router.add_post(f"{root}/chat/completions", self._chat)
+            app.router.add_get(f"{root}/models", self._models)
+        app.router.add_get("/calls", self._calls)
+        return app
+
+    async def _chat(self, request: web.Request) -> web.StreamResponse:
+        raw = await request.read()
+        asked = Asked(from_json(raw), request)
+        self.calls[asked.purpose] += 1
+        if self.latency_ms:
+            await asyncio.sleep(self.latency_ms / 1000)
+        scripted = self.script(asked) if self.script else None
+        reply = await scripted if inspect.isawaitable(scripted) else scripted
+        if isinstance(reply, web.StreamResponse):
+            return reply
+        return completion(default_reply(asked) if reply is None else reply, prompt_tokens=len(raw) // 4)
+
+    async def _models(self, _: web.Request) -> web.Response:
+        return web.json_response({"object": "list", "data": [{"id": "scripted", "object": "model"}]})
+
+    async def _calls(self, _: web.Request) -> web.Response:
+        return web.json_response(self.calls)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--port", type=int, required=True)
+    parser.add_argument("--latency-ms", type=float, default=0)
+    parser.add_argument("--fail-on", metavar="TEXT", help="judge as not met any case whose data holds this text")
+    arguments = parser.parse_args()
+
+    def failing(asked: Asked) -> Reply:
+        return verdicts(asked, "not_met") if asked.purpose == "verdicts" and arguments.fail_on in asked.last else None
+
+    model = ScriptedModel(failing if arguments.fail_on else None, arguments.latency_ms)
+    web.run_app(
+        model.app(),
+        host="127.0.0.1",
+        port=arguments.port,
+        access_log=None,
+        backlog=4096,
+        loop=uvloop.new_event_loop(),
+    )
+
+
+if __name__ == "__main__":
+    main()

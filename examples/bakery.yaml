@@ -1,0 +1,1 @@
+../libs/cli/greenroom_cli/example/bakery.yaml

@@ -1,0 +1,59 @@
+"""The commands and their options. It imports nothing heavy, so that `--help` is quick."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+SERVICES = ("gateway", "catalog", "orchestrator", "executor", "judge")
+
+
+def parser() -> ArgumentParser:
+    root = ArgumentParser(
+        prog="greenroom",
+        description="See what a change to your AI agent really changed, before a customer does.",
+    )
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, **options: Any) -> ArgumentParser:
+        return commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", **options)
+
+    demo = command("demo", "run the example suite, change the prompt, and show what changed")
+    demo.add_argument("--model", help="a model at OPENAI_BASE_URL (default: one that the endpoint lists)")
+    _reports(demo)
+
+    run = command(
+        "run",
+        "run a suite file's tests against its agent",
+        epilog="Exit status: 0 all passed, 1 some failed, 2 bad call or input, 3 some were not graded.",
+    )
+    run.add_argument("suite", type=Path, metavar="SUITE")
+    run.add_argument("--label", default="cli", help="one run is active for each label (default: cli)")
+    run.add_argument("--model", help="try this model in place of the agent's")
+    run.add_argument("--repeats", type=int, metavar="N", help="trials of each test (default: 1)")
+    run.add_argument("--concurrency", type=int, metavar="N", help="cases side by side (default: 64)")
+    run.add_argument("--reply-seconds", type=float, metavar="S", help="time for one reply (default: 120)")
+    _reports(run)
+    _server(run)
+
+    serve = command("serve", "serve the whole stack on this machine")
+    _address(serve, "127.0.0.1", 8400)
+    serve.add_argument("--kafka", action="store_true", help="start Apache Kafka, and a process for each service")
+
+    service = command("service", "run one service of a deployment")
+    service.add_argument("name", choices=SERVICES)
+    _address(service, "127.0.0.1", 8080)
+    return root
+
+
+def _reports(command: ArgumentParser) -> None:
+    command.add_argument("--json", metavar="FILE", help="write the results as JSON; - is standard output")
+    command.add_argument("--junit", metavar="FILE", help="write the results as JUnit XML")
+
+
+def _server(command: ArgumentParser) -> None:
+    command.add_argument("--server", metavar="URL", help="use a deployment, with the key in GREENROOM_API_KEY")
+
+
+def _address(command: ArgumentParser, host: str, port: int) -> None:
+    command.add_argument("--host", default=host, help=f"address to listen on (default: {host})")
+    command.add_argument("--port", type=int, default=port, help=f"port to listen on (default: {port})")

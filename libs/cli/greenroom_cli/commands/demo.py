@@ -1,0 +1,57 @@
+from argparse import Namespace
+from pathlib import Path
+
+from rich.text import Text
+
+from greenroom import AgentConfig, Greenroom, NewRun, RequestedSettings
+from greenroom_cli import example
+from greenroom_cli.environment import read_settings
+from greenroom_cli.example.model import SMALL_MODEL_CAVEAT, DemoModel, demo_model
+from greenroom_cli.reports.outputs import Outputs
+from greenroom_cli.reports.publishing import write_files
+from greenroom_cli.reports.report import SOME_UNGRADED, Report
+from greenroom_cli.reports.table import print_results
+from greenroom_cli.running import agent_named, run_to_the_end
+from greenroom_cli.stack.access import connection
+from greenroom_cli.suites.suite import Suite, read_suite
+
+SUITE = Path(example.__file__).with_name("bakery.yaml")
+# The kind of slip that a tidy-up of a prompt brings.
+EDIT = ("Saturday 7:00 to 13:00", "Saturday 7:00 to 16:00")
+
+
+def main(arguments: Namespace) -> int:
+    suite, settings, outputs = read_suite(SUITE), read_settings(), Outputs(arguments)
+    console = outputs.console
+    settings = settings.model_copy(update={"data_dir": settings.data_dir / "demo"})
+    with (
+        demo_model(settings, arguments.model) as model,
+        connection(None, model.settings, needs_model=True) as client,
+    ):
+        agent = suite.agent.model_copy(update={"model": model.name})
+        console.rule(Text(f"1. The example suite, on {model.name}"))
+        before = _run(client, suite, agent, model)
+        print_results(before, console)
+        if not before.run.counts.graded or before.run.stop:
+            write_files(before, agent.name, outputs)
+            return SOME_UNGRADED
+        console.rule(Text(f"2. Someone edits the prompt: “{EDIT[0]}” becomes “{EDIT[1]}”"))
+        after = _run(client, suite, agent.model_copy(update={"instructions": agent.instructions.replace(*EDIT)}), model)
+    print_results(after, console)
+    console.rule("3. What changed")
+    moved = [(old, new) for old, new in zip(before.results, after.results, strict=True) if old.outcome != new.outcome]
+    for old, new in moved:
+        console.print(f"{new.test_id}: {old.outcome} → {new.outcome}")
+    if not moved:
+        console.print("No test has another outcome.")
+    if model.small:
+        console.print(SMALL_MODEL_CAVEAT, style="yellow")
+    write_files(after, agent.name, outputs)
+    return 0
+
+
+def _run(client: Greenroom, suite: Suite, agent: AgentConfig, model: DemoModel) -> Report:
+    # One CPU serves the small model, one call at a time.
+    settings = RequestedSettings(concurrency=1, reply_seconds=600) if model.small else RequestedSettings()
+    new = NewRun(label="demo", agent=agent, tests=suite.tests, settings=settings)
+    return run_to_the_end(client, agent_named(client, agent), new, model.settings.data_dir.expanduser())

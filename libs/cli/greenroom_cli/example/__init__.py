@@ -1,0 +1,1 @@
+"""The example suite, and the model that the demo runs it on."""

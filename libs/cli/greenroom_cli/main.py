@@ -1,0 +1,28 @@
+import sys
+from importlib import import_module
+
+from greenroom_cli.arguments import parser
+from greenroom_cli.errors import UsageError
+from greenroom_cli.programs.errors import ProgramError
+
+BAD_CALL = 2
+INTERRUPTED = 130
+
+
+def main() -> None:
+    arguments = parser().parse_args()
+    from greenroom_cli.terminal import complain
+    from greenroom_common.api.problems import Problem
+
+    try:
+        status = import_module(f"greenroom_cli.commands.{arguments.command.replace('-', '_')}").main(arguments)
+    except Problem as problem:
+        errors = problem.details.errors
+        complain("\n".join(f"{each.field}: {each.message}".removeprefix(": ") for each in errors) or str(problem))
+        status = BAD_CALL
+    except (UsageError, ProgramError, OSError) as error:
+        complain(str(error))
+        status = BAD_CALL
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    sys.exit(status)

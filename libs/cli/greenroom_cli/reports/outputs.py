@@ -1,0 +1,44 @@
+"""Where a command's results go."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+
+from rich.console import Console
+
+from greenroom_cli.errors import UsageError
+
+STANDARD_OUTPUT = "-"
+_OPTIONS = ("json", "junit")
+
+
+class Outputs:
+    """Made before any work, so that a wrong path does not cost a run."""
+
+    def __init__(self, arguments: Namespace, inputs: Iterable[Path | None] = ()) -> None:
+        self._targets = {name: target for name in _OPTIONS if (target := getattr(arguments, name, None))}
+        taken = {path.resolve() for path in inputs if path}
+        for name, target in self._targets.items():
+            path = Path(target).resolve()
+            if path in taken:
+                raise UsageError(f"--{name} {target}: that is already an input or output of this command.")
+            taken.add(path)
+            if target != STANDARD_OUTPUT:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+                    raise UsageError(f"--{name} {target}: that is not a file that can be written.")
+        for_people_aside = STANDARD_OUTPUT in self._targets.values()
+        stream = sys.stderr if for_people_aside else sys.stdout
+        self.console = Console(file=stream, highlight=False, markup=False, width=None if stream.isatty() else 120)
+
+    def wants(self, name: str) -> bool:
+        return name in self._targets
+
+    def write(self, name: str, content: bytes) -> None:
+        if self._targets[name] == STANDARD_OUTPUT:
+            sys.stdout.buffer.write(content)
+            sys.stdout.buffer.flush()
+        else:
+            Path(self._targets[name]).write_bytes(content)

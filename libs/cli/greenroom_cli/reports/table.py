@@ -1,0 +1,91 @@
+from collections import Counter
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from greenroom_cli.reports.report import Report, counts_in_words, title_of
+from greenroom_cli.terminal import shortened
+from greenroom_common.api.outcomes import Outcome
+from greenroom_common.api.results import Result
+
+MOST_PASSES_LISTED = 30
+MOST_OTHERS_LISTED = 50
+OUTCOME_LOOKS: dict[Outcome, tuple[str, str]] = {
+    "failed": ("✗ failed", "red"),
+    "error": ("! error", "magenta"),
+    "not_assessable": ("? not assessable", "yellow"),
+    "not_run": ("– not run", "dim"),
+    "passed": ("✓ passed", "green"),
+}
+
+
+def print_results(report: Report, console: Console) -> None:
+    listed = _worth_listing(report.results)
+    if listed:
+        table = Table(box=box.SIMPLE_HEAD, leading=1, show_edge=False, expand=True)
+        table.add_column("Outcome", no_wrap=True)
+        table.add_column("Test", ratio=2, overflow="fold")
+        table.add_column("Why", ratio=3, overflow="fold")
+        for result in listed:
+            table.add_row(Text(*OUTCOME_LOOKS[result.outcome]), _test(result), _why(result))
+        console.print(table)
+        console.print()
+    if unlisted := Counter(each.outcome for each in report.results) - Counter(each.outcome for each in listed):
+        rest = ", ".join(f"{count} {outcome.replace('_', ' ')}" for outcome, count in unlisted.items())
+        console.print(f"Not listed: {rest}. --json writes every result.", style="dim")
+    _print_summary(report, console)
+
+
+def _worth_listing(results: Sequence[Result]) -> list[Result]:
+    passes = [each for each in results if each.outcome == "passed"]
+    order = list(OUTCOME_LOOKS)
+    others = sorted(
+        (each for each in results if each.outcome not in {"passed", "not_run"}),
+        key=lambda each: order.index(each.outcome),
+    )
+    return [*(passes if len(passes) <= MOST_PASSES_LISTED else []), *others[:MOST_OTHERS_LISTED]]
+
+
+def _test(result: Result) -> Text:
+    trial = f", trial {result.trial}" if result.settings.repeats > 1 else ""
+    return Text.assemble(shortened(title_of(result), 140), (f"\n{result.test_id}{trial}", "dim"))
+
+
+def _why(result: Result) -> Text:
+    if result.outcome == "passed":
+        count = len(result.requirements)
+        return Text(f"{count} requirement{'s' * (count != 1)} met", "dim")
+    lines = []
+    for each in result.requirements:
+        if each.verdict != "met":
+            mark = "✗" if each.verdict == "not_met" else "?"
+            lines += [
+                Text(f"{mark} {shortened(each.text, 200)}", "bold"),
+                Text(shortened(each.explanation, 400)),
+            ]
+    if not lines:
+        lines.append(Text.assemble((f"{result.reason} ", "bold"), shortened(result.detail or "", 600)))
+    if result.answer:
+        lines.append(Text(f"Answer: {shortened(result.answer, 300)}", "dim"))
+    return Text("\n").join(lines)
+
+
+def _print_summary(report: Report, console: Console) -> None:
+    run = report.run
+    rate = "nothing was graded" if run.pass_rate is None else f"pass rate {percent(run.pass_rate)}"
+    seconds = ((run.finished_at or run.started_at) - run.started_at).total_seconds()
+    console.print(Text(f"{counts_in_words(run.counts)}; {rate}", "bold"))
+    if run.stop:
+        console.print(Text(f"The run was stopped: {run.stop.cause.replace('_', ' ')}."))
+    if any(each.reason == "judge_failed" for each in report.results):
+        console.print(Text("GREENROOM_JUDGE_MODEL, or the organisation's setting, chooses another judge."))
+    console.print(Text(f"{run.id} took {seconds:.1f} s. Judged by {run.judge_model}. {report.notice}", "dim"))
+
+
+def percent(share: float) -> str:
+    """Never rounds to 100% or 0% what is not."""
+    rounded = round(share * 100)
+    return f"{rounded if share in {0, 1} else min(99, max(1, rounded))}%"

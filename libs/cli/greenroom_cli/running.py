@@ -1,0 +1,106 @@
+"""Drives one labelled run from the command line: starts it or takes it up again, and follows it to its end."""
+
+import secrets
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from greenroom import AgentConfig, CaseFinishedEvent, Conflict, Greenroom, Invalid, NewRun, Run, RunActive
+from greenroom_cli.reports.report import Report, counts_in_words
+from greenroom_cli.stack.home import write_private
+from greenroom_cli.terminal import say
+from greenroom_common.api.outcomes import OutcomeCounts
+from greenroom_common.digests import digest
+
+LOG_LINE_SECONDS = 10
+
+
+def agent_named(client: Greenroom, config: AgentConfig) -> str:
+    """Runs need an agent to belong to. One that exists is left as it is."""
+    while True:
+        for agent in client.agents(name=config.name):
+            return agent.id
+        with suppress(Conflict):
+            return client.create_agent(config).id
+
+
+def run_to_the_end(client: Greenroom, agent_id: str, new: NewRun, notes: Path) -> Report:
+    """`notes` is a folder in which an unfinished run is remembered."""
+    note = notes / f"unfinished-{digest(agent_id, new.label or '')}"
+    run = _start_or_resume(client, agent_id, new, note)
+    try:
+        _follow(client, run)
+    except KeyboardInterrupt:
+        say("Stopping the run. Press Ctrl-C again to leave at once.")
+        client.stop_run(run.id, "now")
+        note.unlink(missing_ok=True)
+    report = Report(run=client.wait(run.id), results=list(client.results(run.id)))
+    note.unlink(missing_ok=True)
+    return report
+
+
+def _start_or_resume(client: Greenroom, agent_id: str, new: NewRun, note: Path) -> Run:
+    """A killed command's idempotency key finds its run again, even if that has finished since."""
+    request = digest(new.model_dump_json())
+    key = note.read_text() if note.exists() else ""
+    if key.startswith(request):
+        say("Taking up the run that was interrupted.")
+    else:
+        key = f"{request}-{secrets.token_hex(12)}"
+        write_private(note, key)
+    try:
+        while True:
+            try:
+                return client.start_run(agent_id, new, key)
+            except RunActive as conflict:
+                active = conflict.details.active_run or ""
+                if conflict.details.same_request:
+                    say(f"Joining {active}, which is running this same suite.")
+                    return client.run(active)
+                say(f"Ending {active} first: it has the same label, and another suite.")
+                client.stop_run(active, "now")
+                client.wait(active)
+    except (Conflict, Invalid):
+        note.unlink()
+        raise
+
+
+def _follow(client: Greenroom, run: Run) -> None:
+    counts = OutcomeCounts()
+    with (_bar if sys.stderr.isatty() else _log_lines)(run.cases) as show:
+        for event in client.watch(run.id):
+            if isinstance(event, CaseFinishedEvent):
+                counts = counts.plus(event.data.outcome)
+                show(counts)
+
+
+@contextmanager
+def _bar(cases: int) -> Iterator[Callable[[OutcomeCounts], None]]:
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        "{task.description}",
+    )
+    with progress.Progress(progress.SpinnerColumn(), *columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=cases)
+        yield lambda counts: bar.update(task, completed=counts.total, description=counts_in_words(counts))
+
+
+@contextmanager
+def _log_lines(cases: int) -> Iterator[Callable[[OutcomeCounts], None]]:
+    say(f"Running {cases} case{'s' * (cases != 1)}.")
+    said_at = time.monotonic()
+
+    def show(counts: OutcomeCounts) -> None:
+        nonlocal said_at
+        if time.monotonic() > said_at + LOG_LINE_SECONDS:
+            say(f"{counts.total}/{cases}: {counts_in_words(counts)}")
+            said_at = time.monotonic()
+
+    yield show

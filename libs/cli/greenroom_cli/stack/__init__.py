@@ -1,0 +1,1 @@
+"""Ways to run the services: together in one process, or each in its own."""

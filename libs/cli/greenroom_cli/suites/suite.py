@@ -1,0 +1,80 @@
+"""A suite file: an agent and its tests."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, ValidationError
+
+from greenroom_cli.errors import UsageError
+from greenroom_cli.suites.yaml_text import Unparsable, parse_yaml
+from greenroom_common.api.agents import AgentConfig
+from greenroom_common.api.base import Shape, invalid
+from greenroom_common.api.problems import field_error
+from greenroom_common.api.tests import TestDefinition
+
+FILE_BYTES = 64 * 2**20
+_ROLES = {"user": "customer", "assistant": "agent"}
+
+
+def _as_typed(fields: Any) -> Any:
+    """Forgives letter case in field names, and takes an empty field as one that was left out."""
+    if not isinstance(fields, dict):
+        return fields
+    tidy = {name.strip().lower(): value for name, value in fields.items() if value is not None}
+    if len(tidy) < sum(value is not None for value in fields.values()):
+        raise invalid("A field is given twice, in different letter case")
+    return tidy
+
+
+def _message(fields: Any) -> Any:
+    message = _as_typed(fields)
+    if isinstance(message, dict) and isinstance(role := message.get("role"), str):
+        message["role"] = _ROLES.get(role.lower(), role.lower())
+    return message
+
+
+def _test(fields: Any) -> Any:
+    test = _as_typed(fields)
+    if not isinstance(test, dict):
+        return test
+    if "message" in test:
+        if "conversation" in test:
+            raise invalid("Give `message` or `conversation`, not both")
+        test["conversation"] = [{"role": "customer", "text": test.pop("message")}]
+    elif isinstance(test.get("conversation"), list):
+        test["conversation"] = [_message(each) for each in test["conversation"]]
+    if isinstance(test.get("tags"), str):
+        test["tags"] = [tag for tag in test["tags"].split(",") if tag.strip()]
+    return test
+
+
+class Suite(Shape):
+    agent: Annotated[AgentConfig, BeforeValidator(_as_typed)]
+    tests: Annotated[list[Annotated[TestDefinition, BeforeValidator(_test)]], Field(min_length=1)]
+
+
+def read_suite(path: Path) -> Suite:
+    try:
+        with path.open("rb") as file:
+            content = file.read(FILE_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    if len(content) > FILE_BYTES:
+        raise UsageError(f"{path}: a file may have at most {FILE_BYTES:,} bytes")
+    try:
+        parsed = parse_yaml(content)
+    except Unparsable as error:
+        raise UsageError(f"{_at(path, error.line)}: {error}") from None
+    if not isinstance(parsed.value, dict):
+        raise UsageError(f"{path}: a suite has an `agent` and a list of `tests`")
+    try:
+        return Suite.model_validate(_as_typed(parsed.value))
+    except ValidationError as error:
+        faults = ((parsed.line_of(fault["loc"]), field_error(fault)) for fault in error.errors())
+        raise UsageError(
+            "\n".join(f"{_at(path, line)}: {each.field}: {each.message}" for line, each in faults)
+        ) from None
+
+
+def _at(path: Path, line: int | None) -> str:
+    return f"{path}:{line}" if line else str(path)

@@ -1,0 +1,1 @@
+"""The public API's shapes. Pure: any layer may import them."""

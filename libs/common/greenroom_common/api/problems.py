@@ -1,0 +1,136 @@
+"""Expected errors. Each knows its HTTP status and travels as an RFC 9457 problem."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from http import HTTPStatus
+from typing import Any, ClassVar
+
+from greenroom_common.api.base import Shape
+
+MOST_FIELD_ERRORS = 100
+_LIMIT_KEYS = ("max_length", "min_length", "le", "ge", "lt", "gt")
+_PLAIN_MESSAGES = {"extra_forbidden": "Unknown field", "missing": "Required"}
+
+
+class FieldError(Shape):
+    field: str
+    """Where in the request, such as `conversation[2].text`."""
+    message: str
+    limit: int | float | None = None
+
+
+class ProblemDetails(Shape):
+    type: str
+    title: str
+    status: int
+    detail: str
+    errors: list[FieldError] = []
+    active_run: str | None = None
+    """With `run-active`: the run that is in the way."""
+    same_request: bool | None = None
+    """With `run-active`: whether that run was started by an identical request."""
+
+
+class Problem(Exception):
+    status: ClassVar[int] = 500
+    code: ClassVar[str] = "internal"
+
+    def __init__(self, detail: str, **members: Any) -> None:
+        super().__init__(detail)
+        self.details = ProblemDetails(
+            type=f"urn:greenroom:problem:{self.code}",
+            title=HTTPStatus(self.status).phrase,
+            status=self.status,
+            detail=detail,
+            **members,
+        )
+
+    @staticmethod
+    def from_details(details: ProblemDetails) -> "Problem":
+        code = details.type.rpartition(":")[2]
+        kind = next((kind for kind in Problem.__subclasses__() if kind.code == code), Problem)
+        problem = kind(details.detail)
+        problem.details = details
+        return problem
+
+
+class Malformed(Problem):
+    status, code = 400, "malformed"
+
+
+class Unauthenticated(Problem):
+    status, code = 401, "unauthenticated"
+
+
+class Forbidden(Problem):
+    status, code = 403, "forbidden"
+
+
+class NotFound(Problem):
+    status, code = 404, "not-found"
+
+
+class MethodNotAllowed(Problem):
+    status, code = 405, "method-not-allowed"
+
+
+class Conflict(Problem):
+    status, code = 409, "conflict"
+
+
+class RunActive(Problem):
+    status, code = 409, "run-active"
+
+
+class EditedMeanwhile(Problem):
+    status, code = 412, "edited-meanwhile"
+
+
+class TooLarge(Problem):
+    status, code = 413, "too-large"
+
+
+class Invalid(Problem):
+    status, code = 422, "invalid"
+
+    @classmethod
+    def field(cls, field: str, message: str, limit: int | None = None) -> "Invalid":
+        return cls.fields([FieldError(field=field, message=message, limit=limit)])
+
+    @classmethod
+    def fields(cls, errors: Sequence[FieldError]) -> "Invalid":
+        first = errors[0]
+        detail = f"{first.field}: {first.message}" if first.field else first.message
+        more = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
+        return cls(detail + more, errors=errors[:MOST_FIELD_ERRORS])
+
+
+class PreconditionRequired(Problem):
+    status, code = 428, "precondition-required"
+
+
+class Unavailable(Problem):
+    status, code = 503, "unavailable"
+
+
+def field_path(location: Iterable[str | int]) -> str:
+    """Pydantic's location as users write it. Union tags, which are in angle brackets, are left out."""
+    steps = (
+        f"[{step}]" if isinstance(step, int) else f".{step[:100]}" for step in location if not str(step).startswith("<")
+    )
+    return "".join(steps).removeprefix(".")
+
+
+def field_error(error: Mapping[str, Any], skip: int = 0) -> FieldError:
+    """One of pydantic's errors, without the offending input: it may be huge, or a secret."""
+    context = error.get("ctx", {})
+    limit = next((context[key] for key in _LIMIT_KEYS if key in context), None)
+    return FieldError(
+        field=field_path(error["loc"][skip:]),
+        message=_PLAIN_MESSAGES.get(error["type"], error["msg"]),
+        limit=limit if isinstance(limit, int | float) else None,
+    )
+
+
+def require_same_request(first_digest: str, this_digest: str) -> None:
+    if first_digest != this_digest:
+        raise Invalid.field("Idempotency-Key", "This key has been used for a different request")

@@ -1,0 +1,61 @@
+from datetime import datetime
+from typing import Literal
+
+from greenroom_common.api.base import Shape
+from greenroom_common.api.outcomes import Outcome, Reason, Usage, Verdict, VerdictCounts
+from greenroom_common.api.runs import RunSettings
+from greenroom_common.api.tests import Speaker, TestKind
+
+OPINION_NOTICE = "Verdicts are a model's opinion."
+
+
+class Turn(Shape):
+    role: Speaker
+    text: str
+
+
+class JudgedRequirement(Shape):
+    text: str
+    """A piece of the expectation, word for word."""
+    verdict: Verdict
+    explanation: str
+    quote: str | None = None
+    """Words of the agent's that bear the verdict out. Code has found them in the answer."""
+    decided_by: Literal["model", "code"] = "model"
+    """A model's verdict is its opinion, and can be wrong."""
+
+
+class CaseFacts(Shape):
+    """What happened in one case, with none of its text."""
+
+    case: int
+    test_id: str
+    test_version: int | None
+    """Null for a test that was not saved."""
+    test_fingerprint: str
+    """Equal for two results whose tests ask and expect the same."""
+    kind: TestKind
+    tags: list[str]
+    trial: int
+    outcome: Outcome
+    reason: Reason | None
+    verdicts: VerdictCounts
+    started_at: datetime | None
+    answered_at: datetime | None
+    finished_at: datetime
+    agent_usage: Usage
+    judge_usage: Usage
+
+
+class Result(CaseFacts):
+    run_id: str
+    revision: int | None
+    settings: RunSettings
+    judge_model: str
+    transcript: list[Turn]
+    """The test's messages, followed by whatever was said in this case."""
+    answer: str | None
+    expectation: str
+    requirements: list[JudgedRequirement]
+    detail: str | None
+    """What went wrong, when the case could not be graded."""

@@ -1,0 +1,102 @@
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from greenroom_common.api.agents import AgentConfig
+from greenroom_common.api.base import ChosenId, Label, ModelName, Shape, invalid
+from greenroom_common.api.outcomes import OutcomeCounts, Usage
+from greenroom_common.api.tests import TestDefinition, TestKind
+
+MOST_CASES = 50_000
+
+StopMode = Literal["after_current", "now"]
+StopCause = Literal["requested", "credits_exhausted", "messages_exhausted", "stalled"]
+
+
+class RequestedSettings(Shape):
+    """What a run does differently from the agent's defaults. Settings never alter the agent."""
+
+    model: ModelName | None = None
+    repeats: Annotated[int, Field(ge=1, le=100)] = 1
+    concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None
+    """Cases side by side; 64 unless set."""
+    reply_seconds: Annotated[float, Field(gt=0, le=900)] = 120
+    """How long the agent has for one reply, and the judge for one call."""
+
+
+class RunSettings(Shape):
+    """The settings that a run really used."""
+
+    model: str
+    repeats: int
+    concurrency: int
+    reply_seconds: float
+
+
+class NewRun(Shape):
+    """With no `test_ids`, `kind` or `tests`, every saved test runs."""
+
+    settings: RequestedSettings = RequestedSettings()
+    test_ids: Annotated[list[ChosenId], Field(min_length=1, max_length=MOST_CASES)] | None = None
+    kind: TestKind | None = None
+    label: Label | None = None
+    """Keeps the run out of the agent's own history. One run is active for each label."""
+    agent: AgentConfig | None = None
+    """Runs in place of the saved revision, and is not saved. Needs a `label`."""
+    tests: Annotated[list[TestDefinition], Field(min_length=1, max_length=MOST_CASES)] | None = None
+    """Run in place of the saved tests, and are not saved. Need a `label`."""
+
+    @model_validator(mode="after")
+    def _unsaved_inputs_need_a_label(self) -> Self:
+        if self.label is None and (self.agent or self.tests):
+            raise invalid("A run that brings its own `agent` or `tests` needs a `label`")
+        return self
+
+
+class NewPreview(Shape):
+    """One test, saved or not."""
+
+    settings: RequestedSettings = RequestedSettings()
+    test_id: ChosenId | None = None
+    test: TestDefinition | None = None
+
+    @model_validator(mode="after")
+    def _one_test_once(self) -> Self:
+        if (self.test is None) == (self.test_id is None):
+            raise invalid("Give either `test` or `test_id`")
+        if self.settings.repeats != 1:
+            raise invalid("A preview runs its test once; `settings.repeats` must be 1")
+        return self
+
+
+class StopRequest(Shape):
+    mode: StopMode = "after_current"
+
+
+class Stop(Shape):
+    mode: StopMode
+    cause: StopCause
+    at: datetime
+
+
+class Run(Shape):
+    id: str
+    agent_id: str
+    revision: int | None
+    """Null when the run brought its own agent configuration."""
+    label: str | None
+    status: Literal["running", "stopping", "finished"]
+    stop: Stop | None
+    settings: RunSettings
+    judge_model: str
+    cases: int
+    counts: OutcomeCounts
+    pass_rate: float | None
+    """passed / (passed + failed). Null when nothing was graded."""
+    agent_usage: Usage
+    judge_usage: Usage
+    started_at: datetime
+    finished_at: datetime | None
+    sequence: int
+    """The number of the run's latest event."""

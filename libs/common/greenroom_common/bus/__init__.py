@@ -1,0 +1,1 @@
+"""The bus: Kafka in a deployment, direct calls on the local stack."""

@@ -1,0 +1,83 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import Field, TypeAdapter
+
+from greenroom_common.api.events import RunEvent
+from greenroom_common.bus.port import Record
+from greenroom_common.messages.cases import (
+    CaseMessage,
+    CaseReply,
+    ExecuteCase,
+    JudgeCase,
+    RunMessage,
+    StopCases,
+)
+
+Carried = TypeVar("Carried")
+
+CASE_HEADER = "greenroom-case"
+RETENTION = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Topic(Generic[Carried]):
+    name: str
+    description: str
+    schema: Any
+    key: Callable[[Carried], str]
+    content_type: str = "application/json"
+    retention: timedelta = RETENTION
+
+    @cached_property
+    def codec(self) -> TypeAdapter[Carried]:
+        return TypeAdapter(self.schema)
+
+    def record(self, message: Carried) -> Record:
+        headers = {"content-type": self.content_type}
+        if isinstance(message, CaseMessage):
+            # Outside the body, so that a case can still be ended when its message is unreadable.
+            headers[CASE_HEADER] = message.case_id
+        if isinstance(message, RunMessage) and message.trace:
+            headers["traceparent"] = message.trace
+        return Record(self.name, self.key(message), self.codec.dump_json(message), headers)
+
+    def read(self, record: Record) -> Carried:
+        # During a rolling upgrade a newer sender may add fields.
+        return self.codec.validate_json(record.value, extra="ignore")
+
+
+def _by_case(message: RunMessage) -> str:
+    return message.case_id if isinstance(message, CaseMessage) else message.run_id
+
+
+_TYPED = Field(discriminator="type")
+
+EXECUTOR_COMMANDS: Topic[ExecuteCase | StopCases] = Topic(
+    "executor-commands", "Cases for the executor.", Annotated[ExecuteCase | StopCases, _TYPED], _by_case
+)
+JUDGE_COMMANDS: Topic[JudgeCase | StopCases] = Topic(
+    "judge-commands", "Answers for the judge.", Annotated[JudgeCase | StopCases, _TYPED], _by_case
+)
+CASE_REPLIES: Topic[CaseReply] = Topic(
+    "case-replies",
+    "What the workers report to the orchestrator.",
+    Annotated[CaseReply, _TYPED],
+    lambda reply: reply.run_id,
+)
+RUN_EVENTS: Topic[RunEvent] = Topic(
+    "run-events",
+    "Run started, case finished and run finished, for analytics.",
+    RunEvent,
+    lambda event: event.data.run_id,
+    content_type="application/cloudevents+json",
+    retention=timedelta(days=30),
+)
+DEAD_LETTERS: Topic[bytes] = Topic(
+    "dead-letters", "Records that could not be read or handled, unchanged.", bytes, lambda _: ""
+)
+
+TOPICS: tuple[Topic[Any], ...] = (EXECUTOR_COMMANDS, JUDGE_COMMANDS, CASE_REPLIES, RUN_EVENTS, DEAD_LETTERS)

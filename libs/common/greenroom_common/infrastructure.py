@@ -1,0 +1,41 @@
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from greenroom_common.bus.memory import MemoryBus
+from greenroom_common.bus.port import Bus
+from greenroom_common.models.client import ModelClient
+from greenroom_common.settings import Settings
+from greenroom_common.storage import mongo
+from greenroom_common.storage.documents import DocumentStore
+
+
+@dataclass(frozen=True)
+class Infrastructure:
+    """What a process gives the services that run in it."""
+
+    settings: Settings
+    database: mongo.Database
+    documents: DocumentStore
+    bus: Bus
+    models: ModelClient
+
+    @property
+    def alone(self) -> bool:
+        """Whether this process is the whole stack."""
+        return isinstance(self.bus, MemoryBus)
+
+
+@asynccontextmanager
+async def connected(settings: Settings, bus: Bus) -> AsyncIterator[Infrastructure]:
+    assert settings.mongo_url is not None
+    database = mongo.connect(settings.mongo_url.get_secret_value(), settings.namespace)
+    models = ModelClient(settings)
+    try:
+        documents = DocumentStore(database)
+        await documents.prepare()
+        yield Infrastructure(settings, database, documents, bus, models)
+    finally:
+        await bus.close()
+        await models.close()
+        database.client.close()

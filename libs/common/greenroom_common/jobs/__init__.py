@@ -1,0 +1,1 @@
+"""Leased jobs: hundreds of slow ones in a process, and none lost."""

@@ -1,0 +1,90 @@
+"""What the executor and the judge have in common: a topic of case commands, worked on as leased jobs."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Generic, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from greenroom_common import telemetry
+from greenroom_common.bus.consuming import consume
+from greenroom_common.bus.port import Record
+from greenroom_common.bus.topics import CASE_REPLIES, Topic
+from greenroom_common.infrastructure import Infrastructure
+from greenroom_common.jobs.pool import Job, JobPool
+from greenroom_common.jobs.stops import Stops
+from greenroom_common.jobs.store import Lease, NewJob
+from greenroom_common.messages.cases import CaseCommand, CaseReply, StopCases
+from greenroom_common.storage.documents import DocumentMissing, DocumentStore, encode
+
+Command = TypeVar("Command", bound=CaseCommand)
+
+
+class CaseJob(Generic[Command]):
+    """One attempt at one case."""
+
+    def __init__(self, command: Command, job: Job, stops: Stops, documents: DocumentStore) -> None:
+        self.command = command
+        self.job = job
+        self.stops = stops
+        self._documents = documents
+
+    async def store(self, name: str, document: BaseModel) -> tuple[str, int]:
+        """Returns the reference and size. It names the holder, so a stale one cannot fix another's text."""
+        command, body = self.command, encode(document)
+        ref = f"{command.case_id}/{name}-{self.job.lease.holder[-8:]}"
+        await self._documents.put(command.organisation_id, {ref: body}, command.expires_at)
+        return ref, len(body)
+
+
+class CaseWorker(Protocol[Command]):
+    async def work(self, case: CaseJob[Command]) -> CaseReply: ...
+
+    def abandon(self, command: Command) -> CaseReply:
+        """The reply for a case that cannot be worked on."""
+
+
+class _Jobs(Generic[Command]):
+    def __init__(
+        self, name: str, kind: type[Command], worker: CaseWorker[Command], infrastructure: Infrastructure
+    ) -> None:
+        self._name, self._kind, self._worker = name, kind, worker
+        self._documents = infrastructure.documents
+        database = infrastructure.database
+        self.stops = Stops(database, f"{name}.stops")
+        self.pool = JobPool(database, f"{name}.jobs", infrastructure.bus, infrastructure.settings, self)
+
+    async def receive(self, commands: list[Command | StopCases]) -> None:
+        jobs = []
+        for command in commands:
+            if isinstance(command, StopCases):
+                await self.stops.record(command)
+            else:
+                jobs.append(NewJob(command.case_id, command.organisation_id, encode(command)))
+        await self.pool.add(jobs)
+
+    async def work(self, job: Job) -> Record:
+        command = self._kind.model_validate_json(job.lease.command)
+        with telemetry.span(f"{self._name} case", command.trace, {"greenroom.case": command.case_id}):
+            try:
+                reply = await self._worker.work(CaseJob(command, job, self.stops, self._documents))
+            except DocumentMissing:
+                reply = self._worker.abandon(command)
+        return CASE_REPLIES.record(reply)
+
+    def abandon(self, lease: Lease) -> Record:
+        return CASE_REPLIES.record(self._worker.abandon(self._kind.model_validate_json(lease.command)))
+
+
+@asynccontextmanager
+async def working_on_cases(
+    name: str,
+    topic: Topic[Command | StopCases],
+    kind: type[Command],
+    worker: CaseWorker[Command],
+    infrastructure: Infrastructure,
+) -> AsyncIterator[None]:
+    jobs = _Jobs(name, kind, worker, infrastructure)
+    consume(infrastructure.bus, topic, name, jobs.receive)
+    async with jobs.stops.running(), jobs.pool.running(alone=infrastructure.alone):
+        yield

@@ -1,0 +1,27 @@
+from greenroom_common.api.base import Shape
+from greenroom_common.api.runs import RunSettings
+from greenroom_common.api.tests import TestKind
+
+
+class FrozenTest(Shape):
+    id: str
+    version: int | None = None
+    fingerprint: str
+    kind: TestKind
+    tags: list[str] = []
+    size: int
+    """Bytes of text, so that a page of results can be bounded before it is read."""
+
+
+class FrozenInputs(Shape):
+    """Everything that a run uses, as it was at the start: facts, and references to the texts."""
+
+    agent_id: str
+    revision: int | None
+    agent_ref: str
+    settings: RunSettings
+    folder: str
+    tests: list[FrozenTest]
+
+    def test_ref(self, index: int) -> str:
+        return f"{self.folder}/{index}"

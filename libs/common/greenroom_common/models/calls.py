@@ -1,0 +1,45 @@
+"""A model call and its result, the same for every provider. Pure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from greenroom_common.api.outcomes import Usage
+
+ChatMessage = Mapping[str, Any]
+"""A message as Chat Completions spells it."""
+
+Failure = Literal["timeout", "context_too_long", "credits_exhausted", "unavailable"]
+
+
+@dataclass(frozen=True, slots=True)
+class ReplySchema:
+    name: str
+    schema: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ModelCall:
+    model: str
+    messages: Sequence[ChatMessage]
+    seconds: float
+    """The deadline for the whole call, retries included."""
+    reply_schema: ReplySchema | None = None
+    max_tokens: int | None = None
+    temperature: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    text: str
+    """Without the model's hidden reasoning."""
+    cut: bool
+    """The reply ran into the token limit."""
+    usage: Usage
+
+
+class ModelFailed(Exception):
+    def __init__(self, failure: Failure, detail: str) -> None:
+        super().__init__(detail)
+        self.failure: Failure = failure
+        self.detail = detail

@@ -1,0 +1,14 @@
+"""Hidden reasoning that some servers leave in a reply's text. Pure."""
+
+import re
+
+_TAGS = "think|thinking|reasoning"
+_LEADING_BLOCKS = re.compile(rf"(?:\s*<({_TAGS})>.*?(?:</\1>|\Z))+", re.DOTALL | re.IGNORECASE)
+# Some chat templates open the block in the prompt, so the reply holds only its end, on a line of its own.
+_UNOPENED_BLOCK = re.compile(r"\A(?:(?!<think>).)*?</think>[ \t]*(?:\n|\Z)", re.DOTALL)
+
+
+def without_reasoning(text: str) -> str:
+    if "<" in text and (block := _LEADING_BLOCKS.match(text) or _UNOPENED_BLOCK.match(text)):
+        text = text[block.end() :]
+    return text.strip()

@@ -1,0 +1,1 @@
+"""What the gateway asks of the service that owns a thing. Pure."""

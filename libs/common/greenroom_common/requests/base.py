@@ -1,0 +1,26 @@
+from functools import cache
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+from pydantic import TypeAdapter
+
+from greenroom_common.api.base import Shape
+
+Reply = TypeVar("Reply")
+
+
+class Request(Shape, Generic[Reply]):
+    """The type argument is the reply's. The gateway fills in the organisation from the credential."""
+
+    service: ClassVar[str]
+    organisation_id: str
+
+
+class Services(Protocol):
+    async def ask(self, request: Request[Reply]) -> Reply:
+        """Raises the `Problem` that the owning service raised."""
+
+
+@cache
+def reply_codec(kind: type[Request[Any]]) -> TypeAdapter[Any]:
+    arguments = (getattr(base, "__pydantic_generic_metadata__", {}).get("args") for base in kind.__mro__)
+    return TypeAdapter(next(found for found in arguments if found)[0])

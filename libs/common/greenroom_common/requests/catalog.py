@@ -1,0 +1,87 @@
+from datetime import datetime
+from typing import ClassVar
+
+from greenroom_common.api.agents import Agent, AgentConfig, AgentSummary, Revision, RevisionSummary
+from greenroom_common.api.paging import Page, Paging
+from greenroom_common.api.runs import RequestedSettings
+from greenroom_common.api.tests import SavedTest, TestDefinition, TestKind
+from greenroom_common.messages.inputs import FrozenInputs
+from greenroom_common.requests.base import Reply, Request
+
+
+class CatalogRequest(Request[Reply]):
+    service: ClassVar[str] = "catalog"
+
+
+class AgentRequest(CatalogRequest[Reply]):
+    agent_id: str
+
+
+class ListAgents(CatalogRequest[Page[AgentSummary]]):
+    paging: Paging
+    name: str | None = None
+
+
+class CreateAgent(AgentRequest[Agent]):
+    """`agent_id` follows from the caller's idempotency key, so a repeat finds the first."""
+
+    config: AgentConfig
+
+
+class FindAgent(AgentRequest[AgentSummary]):
+    pass
+
+
+class GetAgent(AgentRequest[Agent]):
+    pass
+
+
+class ReviseAgent(AgentRequest[Agent]):
+    config: AgentConfig
+    expected_revision: int | None
+
+
+class ListRevisions(AgentRequest[Page[RevisionSummary]]):
+    paging: Paging
+
+
+class GetRevision(AgentRequest[Revision]):
+    revision: int
+
+
+class ListTests(AgentRequest[Page[SavedTest]]):
+    paging: Paging
+    kind: TestKind | None = None
+    tag: str | None = None
+    search: str | None = None
+
+
+class CreateTest(AgentRequest[SavedTest]):
+    creation_id: str
+    """Follows from the caller's idempotency key. It is also the test's id, unless the test has its own."""
+    definition: TestDefinition
+
+
+class GetTest(AgentRequest[SavedTest]):
+    test_id: str
+
+
+class EditTest(AgentRequest[SavedTest]):
+    test_id: str
+    definition: TestDefinition
+    expected_version: int | None
+
+
+class DeleteTest(AgentRequest[None]):
+    test_id: str
+    expected_version: int | None
+
+
+class FreezeInputs(AgentRequest[FrozenInputs]):
+    owner: str
+    settings: RequestedSettings
+    test_ids: list[str] | None = None
+    kind: TestKind | None = None
+    agent: AgentConfig | None = None
+    tests: list[TestDefinition] | None = None
+    expires_at: datetime | None = None

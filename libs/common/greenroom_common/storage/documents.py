@@ -1,0 +1,87 @@
+"""Immutable texts, scoped by organisation.
+
+A reference is a path that starts with the text's owner (`run_…/3/performance-1`), so erasing an owner
+is one range delete.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from itertools import chain
+from typing import TypeVar
+
+from pydantic import BaseModel, TypeAdapter
+
+from greenroom_common.batching import Batcher
+from greenroom_common.storage import mongo
+from greenroom_common.storage.mongo import Database, Row
+
+Document = TypeVar("Document")
+
+FORMAT = 1
+# MongoDB holds 16 MB in a row, so a larger document continues in further rows.
+PART_BYTES = 8_000_000
+
+
+class DocumentMissing(LookupError):
+    """The document was erased, or has expired."""
+
+
+def encode(document: BaseModel) -> bytes:
+    return document.__pydantic_serializer__.to_json(document)
+
+
+class DocumentStore:
+    def __init__(self, database: Database) -> None:
+        self._rows = database["documents"]
+        self._writer: Batcher[list[Row], None] = Batcher(self._insert)
+        self._reader: Batcher[list[str], list[Row | None]] = Batcher(self._find)
+
+    async def prepare(self) -> None:
+        await mongo.expire_rows(self._rows)
+
+    async def put(self, organisation_id: str, bodies: Mapping[str, bytes], expires_at: datetime | None = None) -> None:
+        """The first body stored under a reference stays."""
+        shared = {"format": FORMAT, **mongo.expiry(expires_at)}
+        rows: list[Row] = []
+        for ref, body in bodies.items():
+            key = f"{organisation_id}/{ref}"
+            parts = [body[start : start + PART_BYTES] for start in range(0, len(body), PART_BYTES)]
+            rows += ({"_id": f"{key}/{n}", "body": part, **shared} for n, part in enumerate(parts[1:], 1))
+            rows.append({"_id": key, "body": parts[0], "parts": len(parts), **shared})
+        await self._writer.submit(rows)
+
+    async def bodies(self, organisation_id: str, refs: Sequence[str]) -> list[bytes]:
+        found = []
+        for ref, row in zip(refs, await self._read(organisation_id, refs), strict=True):
+            body = row["body"]
+            if row["parts"] > 1:
+                rest = await self._read(organisation_id, [f"{ref}/{n}" for n in range(1, row["parts"])])
+                body += b"".join(part["body"] for part in rest)
+            found.append(body)
+        return found
+
+    async def get(self, organisation_id: str, ref: str, reader: TypeAdapter[Document]) -> Document:
+        [body] = await self.bodies(organisation_id, [ref])
+        return reader.validate_json(body)
+
+    async def erase(self, organisation_id: str, *folders: str) -> None:
+        """Removes the documents at, and under, each of these paths."""
+        keys = [f"{organisation_id}/{folder}" for folder in folders]
+        for start in range(0, len(keys), 200):
+            some = keys[start : start + 200]
+            await self._rows.delete_many(
+                {"$or": [{"_id": {"$in": some}}, *({"_id": mongo.under(key)} for key in some)]}
+            )
+
+    async def _read(self, organisation_id: str, refs: Sequence[str]) -> list[Row]:
+        rows = await self._reader.submit([f"{organisation_id}/{ref}" for ref in refs])
+        if None in rows:
+            raise DocumentMissing(refs[rows.index(None)])
+        return [row for row in rows if row]
+
+    async def _insert(self, batches: list[list[Row]]) -> None:
+        await mongo.insert_absent(self._rows, list(chain.from_iterable(batches)))
+
+    async def _find(self, batches: list[list[str]]) -> list[list[Row | None]]:
+        rows = iter(await mongo.find_each(self._rows, list(chain.from_iterable(batches))))
+        return [[next(rows) for _ in batch] for batch in batches]

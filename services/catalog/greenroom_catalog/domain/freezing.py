@@ -1,0 +1,102 @@
+"""What a run takes from the catalog, and how a test is parted between the executor and the judge."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from greenroom_catalog.domain.record import AgentRecord, TestEntry
+from greenroom_common.api.agents import AgentConfig
+from greenroom_common.api.problems import Invalid
+from greenroom_common.api.runs import MOST_CASES, RequestedSettings, RunSettings
+from greenroom_common.api.tests import TestDefinition, TestKind
+from greenroom_common.digests import digest
+from greenroom_common.messages.documents import Rubric, Script
+from greenroom_common.messages.inputs import FrozenTest
+
+HOSTED_CONCURRENCY = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Halves:
+    facts: FrozenTest
+    script: bytes
+    rubric: bytes
+
+
+def part(test: TestDefinition, version: int | None) -> Halves:
+    assert test.id is not None
+    script = Script(conversation=test.conversation).model_dump_json().encode()
+    rubric = Rubric(expectation=test.expectation).model_dump_json().encode()
+    facts = FrozenTest(
+        id=test.id,
+        version=version,
+        fingerprint=digest(script, rubric),
+        kind=test.kind,
+        tags=test.tags,
+        size=len(script) + len(rubric),
+    )
+    return Halves(facts, script, rubric)
+
+
+def resolve_settings(requested: RequestedSettings, agent: AgentConfig) -> RunSettings:
+    return RunSettings(
+        model=requested.model or agent.model,
+        repeats=requested.repeats,
+        concurrency=requested.concurrency or HOSTED_CONCURRENCY,
+        reply_seconds=requested.reply_seconds,
+    )
+
+
+def choose_saved(record: AgentRecord, ids: Sequence[str] | None, kind: TestKind | None) -> list[TestEntry]:
+    chosen = _chooser([test.id for test in record.tests], ids)
+    return [test for test in record.tests if test.id in chosen and kind in {None, test.kind}]
+
+
+def choose_brought(
+    tests: Sequence[TestDefinition], ids: Sequence[str] | None, kind: TestKind | None
+) -> list[TestDefinition]:
+    named = with_ids(tests)
+    chosen = _chooser([test.id or "" for test in named], ids)
+    return [test for test in named if test.id in chosen and kind in {None, test.kind}]
+
+
+def require_runnable(tests: int, repeats: int) -> None:
+    if not tests:
+        raise Invalid.field("tests", "There is no test to run", 1)
+    if tests * repeats > MOST_CASES:
+        message = f"A run has at most {MOST_CASES} cases, and {tests} tests make {tests * repeats}"
+        raise Invalid.field("settings.repeats", message, MOST_CASES)
+
+
+def text_key(test: TestDefinition) -> str:
+    """What makes two tests without ids the same test: what the customer says."""
+    return digest(*(part for message in test.conversation for part in (message.role, message.text)))
+
+
+def with_ids(tests: Sequence[TestDefinition]) -> list[TestDefinition]:
+    """Gives each test that has no id one that stays the same from run to run."""
+    taken: set[str] = set()
+    for index, test in enumerate(tests):
+        if test.id in taken:
+            raise Invalid.field(f"tests[{index}].id", f"Two tests have the id {test.id!r}")
+        if test.id:
+            taken.add(test.id)
+    keys = [None if test.id else text_key(test) for test in tests]
+    sharing, seen = Counter(keys), Counter[str]()
+    named = []
+    for test, key in zip(tests, keys, strict=True):
+        if key:
+            # Tests that ask the same are told apart by their content, so reordering them changes no id.
+            name = f"test_{key if sharing[key] == 1 else digest(test.model_dump_json(exclude={'tags'}))}"[:17]
+            seen[name] += 1 + (name in taken and not seen[name])
+            test = test.model_copy(update={"id": name if seen[name] == 1 else f"{name}-{seen[name]}"})
+        named.append(test)
+    return named
+
+
+def _chooser(known: Sequence[str], wanted: Sequence[str] | None) -> set[str]:
+    present = set(known)
+    for index, test_id in enumerate(wanted or ()):
+        if test_id not in present:
+            raise Invalid.field(f"test_ids[{index}]", f"There is no test {test_id!r}")
+    return present if wanted is None else set(wanted)

@@ -1,0 +1,133 @@
+"""An agent with its revisions and tests, as one value.
+
+It is saved with one compare-and-set, so the test limits hold under concurrent creates, a change to
+several things is all or nothing, and a run freezes a state that really existed. It holds references
+to the texts, which are stored first.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from greenroom_common.api.agents import AgentSummary
+from greenroom_common.api.base import Shape
+from greenroom_common.api.problems import Conflict, EditedMeanwhile, Invalid, NotFound, require_same_request
+from greenroom_common.api.tests import TestKind
+
+TestLimits = Mapping[TestKind, int]
+
+
+class StoredText(Shape):
+    ref: str
+    digest: str
+    size: int
+
+
+class RevisionEntry(Shape):
+    config: StoredText
+    created_at: datetime
+
+
+class TestEntry(Shape):
+    id: str
+    version: int
+    kind: TestKind
+    tags: list[str]
+    definition: StoredText
+    creation_id: str
+    creation_digest: str
+    created_at: datetime
+    updated_at: datetime
+    position: int = 0
+    """Never reused, so a cursor stays valid when tests are deleted."""
+
+
+class AgentRecord(Shape):
+    id: str
+    name: str
+    revisions: list[RevisionEntry]
+    tests: list[TestEntry] = []
+    tests_ever: int = 0
+
+    @property
+    def summary(self) -> AgentSummary:
+        return AgentSummary(
+            id=self.id,
+            name=self.name,
+            revision=len(self.revisions),
+            test_count=len(self.tests),
+            created_at=self.revisions[0].created_at,
+            updated_at=self.revisions[-1].created_at,
+        )
+
+    @property
+    def refs(self) -> set[str]:
+        return {each.config.ref for each in self.revisions} | {test.definition.ref for test in self.tests}
+
+    def revision(self, number: int) -> RevisionEntry:
+        if not 1 <= number <= len(self.revisions):
+            raise NotFound(f"This agent has no revision {number}.")
+        return self.revisions[number - 1]
+
+    def test(self, test_id: str) -> TestEntry:
+        for test in self.tests:
+            if test.id == test_id:
+                return test
+        raise NotFound(f"This agent has no test {test_id!r}.")
+
+    def created_by(self, creation_id: str) -> TestEntry | None:
+        return next((test for test in self.tests if test.creation_id == creation_id), None)
+
+
+def revise(record: AgentRecord, name: str, revision: RevisionEntry, expected: int | None) -> AgentRecord:
+    _require_unchanged("agent", len(record.revisions), expected)
+    if revision.config.digest == record.revisions[-1].config.digest:
+        return record
+    return record.model_copy(update={"name": name, "revisions": [*record.revisions, revision]})
+
+
+def add_test(record: AgentRecord, test: TestEntry, limits: TestLimits) -> AgentRecord:
+    if earlier := record.created_by(test.creation_id):
+        require_same_request(earlier.creation_digest, test.creation_digest)
+        return record
+    if any(other.id == test.id for other in record.tests):
+        raise Conflict(f"This agent already has a test with the id {test.id!r}.")
+    tests = [*record.tests, test.model_copy(update={"position": record.tests_ever + 1})]
+    require_within_limits((each.kind for each in tests), limits, grown={test.kind})
+    return record.model_copy(update={"tests": tests, "tests_ever": record.tests_ever + 1})
+
+
+def edit_test(record: AgentRecord, edited: TestEntry, expected: int | None) -> AgentRecord:
+    current = record.test(edited.id)
+    _require_unchanged("test", current.version, expected)
+    if edited.kind != current.kind:
+        raise Invalid.field("kind", f"A {current.kind} test cannot become another kind; create a new test")
+    return record.model_copy(
+        update={"tests": [next_version(test, edited) if test is current else test for test in record.tests]}
+    )
+
+
+def next_version(current: TestEntry, edited: TestEntry) -> TestEntry:
+    if edited.definition.digest == current.definition.digest:
+        return current
+    changes = {name: getattr(edited, name) for name in ("kind", "tags", "definition", "updated_at")}
+    return current.model_copy(update={**changes, "version": current.version + 1})
+
+
+def remove_test(record: AgentRecord, test_id: str, expected: int | None) -> AgentRecord:
+    current = record.test(test_id)
+    _require_unchanged("test", current.version, expected)
+    return record.model_copy(update={"tests": [test for test in record.tests if test is not current]})
+
+
+def require_within_limits(kinds: Iterable[TestKind], limits: TestLimits, grown: Iterable[TestKind]) -> None:
+    counts = Counter(kinds)
+    for kind in grown:
+        if counts[kind] > limits[kind]:
+            message = f"An agent can have at most {limits[kind]} {kind} tests, and this makes {counts[kind]}"
+            raise Invalid.field("tests", message, limits[kind])
+
+
+def _require_unchanged(what: str, current: int, expected: int | None) -> None:
+    if expected not in {None, current}:
+        raise EditedMeanwhile(f'Someone has changed this {what}: its ETag is now "{current}". Read it again.')

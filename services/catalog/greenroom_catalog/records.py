@@ -1,0 +1,153 @@
+"""Keeps agent records in MongoDB, and their texts in the document store."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from pydantic import BaseModel, TypeAdapter
+from pymongo.errors import DuplicateKeyError
+
+from greenroom_catalog.domain.record import AgentRecord, StoredText, TestEntry
+from greenroom_common.api.agents import AgentConfig, AgentSummary
+from greenroom_common.api.problems import Conflict, NotFound, Problem
+from greenroom_common.api.tests import TestDefinition
+from greenroom_common.caching import Once
+from greenroom_common.digests import digest
+from greenroom_common.ids import new_id
+from greenroom_common.requests.catalog import AgentRequest
+from greenroom_common.storage.documents import DocumentMissing, DocumentStore, encode
+from greenroom_common.storage.mongo import Database, Row
+
+Reply = TypeVar("Reply")
+Read = TypeVar("Read")
+
+FORMAT = 1
+CACHED_CONFIGS = 32
+_CONFIG = TypeAdapter(AgentConfig)
+_DEFINITION: TypeAdapter[TestDefinition] = TypeAdapter(TestDefinition)
+
+
+class NewTexts:
+    """Texts that a change may come to refer to."""
+
+    def __init__(self, agent_id: str) -> None:
+        self._agent_id = agent_id
+        self.bodies: dict[str, bytes] = {}
+
+    def add(self, kind: str, document: BaseModel) -> StoredText:
+        ref, body = f"{self._agent_id}/{new_id(kind)}", encode(document)
+        self.bodies[ref] = body
+        return StoredText(ref=ref, digest=digest(body), size=len(body))
+
+
+class AgentRecords:
+    def __init__(self, database: Database, documents: DocumentStore) -> None:
+        self._rows = database["catalog.agents"]
+        self._documents = documents
+        self._configs: Once[tuple[str, str], AgentConfig] = Once(CACHED_CONFIGS)
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def prepare(self) -> None:
+        await self._rows.create_index([("organisation_id", 1), ("summary.name", 1)], unique=True)
+
+    async def summaries(
+        self, organisation_id: str, name: str | None, after: str | None, most: int
+    ) -> list[AgentSummary]:
+        names = {"$gt": after or "", **({} if name is None else {"$eq": name})}
+        rows = self._rows.find({"organisation_id": organisation_id, "summary.name": names}, {"summary": 1})
+        return [AgentSummary(**row["summary"]) async for row in rows.sort("summary.name").limit(most)]
+
+    async def summary(self, request: AgentRequest[Reply]) -> AgentSummary:
+        return AgentSummary(**(await self._row(request, {"summary": 1}))["summary"])
+
+    async def load(self, request: AgentRequest[Reply]) -> AgentRecord:
+        return AgentRecord.model_validate_json((await self._row(request))["record"])
+
+    async def reading(self, request: AgentRequest[Reply], read: Callable[[AgentRecord], Awaitable[Read]]) -> Read:
+        """Starts again if an edit removes a text between reading the record and reading the text."""
+        record = await self.load(request)
+        while True:
+            try:
+                return await read(record)
+            except DocumentMissing:
+                stale, record = record, await self.load(request)
+                if record == stale:
+                    raise
+
+    async def config(self, organisation_id: str, text: StoredText) -> AgentConfig:
+        return await self._configs.get(
+            (organisation_id, text.ref), lambda: self._documents.get(organisation_id, text.ref, _CONFIG)
+        )
+
+    async def definitions(self, organisation_id: str, tests: Sequence[TestEntry]) -> list[TestDefinition]:
+        bodies = await self._documents.bodies(organisation_id, [test.definition.ref for test in tests])
+        return [_DEFINITION.validate_json(body) for body in bodies]
+
+    async def create(self, request: AgentRequest[Reply], record: AgentRecord, texts: NewTexts) -> AgentRecord:
+        """Returns the record that has this id: the new one, or one made by an earlier try."""
+        await self._documents.put(request.organisation_id, texts.bodies)
+        try:
+            await self._rows.insert_one({"_id": _key(request), **_columns(request, record, stamp=1)})
+        except DuplicateKeyError:
+            await self._documents.erase(request.organisation_id, *texts.bodies)
+            try:
+                return await self.load(request)
+            except NotFound:
+                raise _name_taken(record) from None
+        return record
+
+    async def change(
+        self, request: AgentRequest[Reply], texts: NewTexts, apply: Callable[[AgentRecord], AgentRecord]
+    ) -> AgentRecord:
+        stored: set[str] = set()
+        # The lock only spares retries. The stamp is what protects against other replicas.
+        async with self._locks.setdefault(_key(request), asyncio.Lock()):
+            try:
+                while True:
+                    row = await self._row(request)
+                    before = AgentRecord.model_validate_json(row["record"])
+                    after = apply(before)
+                    needed = {ref: texts.bodies[ref] for ref in after.refs - before.refs - stored}
+                    await self._documents.put(request.organisation_id, needed)
+                    stored |= needed.keys()
+                    if after == before or await self._swap(request, after, row["stamp"]):
+                        break
+            except Problem:
+                await self._documents.erase(request.organisation_id, *stored)
+                raise
+        await self._documents.erase(request.organisation_id, *(before.refs | stored) - after.refs)
+        return after
+
+    async def _swap(self, request: AgentRequest[Reply], record: AgentRecord, stamp: int) -> bool:
+        try:
+            swapped = await self._rows.update_one(
+                {"_id": _key(request), "stamp": stamp}, {"$set": _columns(request, record, stamp + 1)}
+            )
+        except DuplicateKeyError:
+            raise _name_taken(record) from None
+        return swapped.matched_count == 1
+
+    async def _row(self, request: AgentRequest[Reply], fields: Row | None = None) -> Row:
+        row = await self._rows.find_one({"_id": _key(request)}, fields)
+        if row is None:
+            raise NotFound(f"There is no agent {request.agent_id!r}.")
+        return row
+
+
+def _key(request: AgentRequest[Reply]) -> str:
+    return f"{request.organisation_id}/{request.agent_id}"
+
+
+def _columns(request: AgentRequest[Reply], record: AgentRecord, stamp: int) -> Row:
+    return {
+        "format": FORMAT,
+        "organisation_id": request.organisation_id,
+        "stamp": stamp,
+        "summary": record.summary.model_dump(),
+        "record": record.model_dump_json(),
+    }
+
+
+def _name_taken(record: AgentRecord) -> Conflict:
+    return Conflict(f"There is already an agent named {record.name!r}.")

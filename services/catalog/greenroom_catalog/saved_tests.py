@@ -1,0 +1,112 @@
+from collections.abc import AsyncIterator, Sequence
+
+from greenroom_catalog.domain import record as rules
+from greenroom_catalog.domain.record import AgentRecord, TestEntry, TestLimits
+from greenroom_catalog.records import AgentRecords, NewTexts
+from greenroom_common import clock
+from greenroom_common.api.paging import BY_NUMBER, Page, in_portions
+from greenroom_common.api.problems import Invalid
+from greenroom_common.api.tests import SavedTest, TestDefinition
+from greenroom_common.requests import catalog as requests
+
+
+class SavedTests:
+    def __init__(self, records: AgentRecords, limits: TestLimits) -> None:
+        self._records = records
+        self._limits = limits
+
+    async def list(self, request: requests.ListTests) -> Page[SavedTest]:
+        after = request.paging.position(BY_NUMBER) or 0
+
+        async def read(record: AgentRecord) -> Page[SavedTest]:
+            entries = [
+                test
+                for test in record.tests
+                if test.position > after
+                and request.kind in {None, test.kind}
+                and (request.tag is None or request.tag in test.tags)
+            ]
+            if request.search:
+                entries = [each async for each in self._matching(request.organisation_id, entries, request.search)]
+            entries, cursor = request.paging.cut(entries, lambda test: test.position, size_of)
+            definitions = await self._records.definitions(request.organisation_id, entries)
+            return Page[SavedTest](items=[*map(saved, entries, definitions)], next_cursor=cursor)
+
+        return await self._records.reading(request, read)
+
+    async def create(self, request: requests.CreateTest) -> SavedTest:
+        texts = NewTexts(request.agent_id)
+        definition = request.definition.model_copy(update={"id": request.definition.id or request.creation_id})
+        entry = new_entry(texts, definition, request.creation_id)
+        record = await self._records.change(request, texts, lambda record: rules.add_test(record, entry, self._limits))
+        if (kept := record.test(entry.id)).version == 1:
+            return saved(kept, definition)
+        return await self._read(request, entry.id)
+
+    async def get(self, request: requests.GetTest) -> SavedTest:
+        return await self._read(request, request.test_id)
+
+    async def edit(self, request: requests.EditTest) -> SavedTest:
+        if request.definition.id not in {None, request.test_id}:
+            raise Invalid.field("id", "A test keeps its id")
+        texts = NewTexts(request.agent_id)
+        definition = request.definition.model_copy(update={"id": request.test_id})
+        entry = new_entry(texts, definition, creation_id="")
+        record = await self._records.change(
+            request, texts, lambda record: rules.edit_test(record, entry, request.expected_version)
+        )
+        return saved(record.test(entry.id), definition)
+
+    async def delete(self, request: requests.DeleteTest) -> None:
+        await self._records.change(
+            request,
+            NewTexts(request.agent_id),
+            lambda record: rules.remove_test(record, request.test_id, request.expected_version),
+        )
+
+    async def _read(self, request: requests.AgentRequest[SavedTest], test_id: str) -> SavedTest:
+        async def read(record: AgentRecord) -> SavedTest:
+            entry = record.test(test_id)
+            [definition] = await self._records.definitions(request.organisation_id, [entry])
+            return saved(entry, definition)
+
+        return await self._records.reading(request, read)
+
+    async def _matching(
+        self, organisation_id: str, entries: Sequence[TestEntry], search: str
+    ) -> AsyncIterator[TestEntry]:
+        wanted = search.casefold()
+        for portion in in_portions(entries, size_of):
+            for entry, test in zip(portion, await self._records.definitions(organisation_id, portion), strict=True):
+                if any(wanted in text.casefold() for text in (*test.texts, *test.tags)):
+                    yield entry
+
+
+def new_entry(texts: NewTexts, test: TestDefinition, creation_id: str) -> TestEntry:
+    assert test.id is not None
+    definition, now = texts.add("test", test), clock.now()
+    return TestEntry(
+        id=test.id,
+        version=1,
+        kind=test.kind,
+        tags=test.tags,
+        definition=definition,
+        creation_id=creation_id,
+        creation_digest=definition.digest,
+        created_at=now,
+        updated_at=now,
+    )
+
+
+def saved(entry: TestEntry, definition: TestDefinition) -> SavedTest:
+    return SavedTest(
+        id=entry.id,
+        version=entry.version,
+        definition=definition,
+        created_at=entry.created_at,
+        updated_at=entry.updated_at,
+    )
+
+
+def size_of(entry: TestEntry) -> int:
+    return entry.definition.size

@@ -1,0 +1,81 @@
+"""What a route is given: the caller, the gateway's parts, and the conditional headers."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Header, Query, Request, Response
+
+from greenroom_common.api.paging import MOST_ITEMS, Paging
+from greenroom_common.api.problems import EditedMeanwhile, PreconditionRequired
+from greenroom_common.digests import digest
+from greenroom_common.ids import new_id
+from greenroom_common.requests import base as port
+from greenroom_common.settings import Settings
+from greenroom_gateway.accounts import Accounts
+from greenroom_gateway.domain.access import Caller
+from greenroom_gateway.watching import Watching
+
+
+@dataclass(frozen=True, slots=True)
+class Gateway:
+    settings: Settings
+    accounts: Accounts
+    services: port.Services
+    watching: Watching
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    gateway: Gateway
+    caller: Caller
+
+    async def ask(self, kind: type[port.Request[port.Reply]], /, **fields: Any) -> port.Reply:
+        """The organisation comes from the credential here, so no route can name another."""
+        return await self.gateway.services.ask(kind(organisation_id=self.caller.organisation_id, **fields))
+
+    def id_for(self, prefix: str, idempotency_key: str | None, scope: str = "") -> str:
+        """The same key gives the same id, so a repeated request finds what the first one made."""
+        if idempotency_key is None:
+            return new_id(prefix)
+        return f"{prefix}_{digest(self.caller.organisation_id, prefix, scope, idempotency_key)}"
+
+
+async def _call(request: Request) -> Call:
+    return Call(request.app.state.gateway, request.state.caller)
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=MOST_ITEMS, description="A page of large items holds fewer.")] = 50,
+    cursor: Annotated[str | None, Query(max_length=1000)] = None,
+) -> Paging:
+    return Paging(limit=limit, cursor=cursor)
+
+
+Calling = Annotated[Call, Depends(_call)]
+Paged = Annotated[Paging, Depends(_paging)]
+Filter = Annotated[str | None, Query(min_length=1, max_length=200)]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        min_length=1,
+        max_length=255,
+        description="A repeat with the same key and body has no second effect.",
+    ),
+]
+IfMatch = Annotated[str | None, Header(alias="If-Match", description="The ETag that you read, or `*` to overwrite.")]
+
+
+def expected_version(if_match: str | None, *, required: bool = True) -> int | None:
+    if if_match is None and required:
+        raise PreconditionRequired("Send the ETag that you read as If-Match, or `If-Match: *` to overwrite.")
+    if if_match is None or if_match.strip() == "*":
+        return None
+    if tag := re.fullmatch(r'(?:W/)?"?([0-9]{1,9})"?', if_match.strip()):
+        return int(tag[1])
+    raise EditedMeanwhile('If-Match is not one of our ETags, which look like "3".')
+
+
+def set_etag(response: Response, version: int) -> None:
+    response.headers["ETag"] = f'"{version}"'

@@ -1,0 +1,44 @@
+from collections.abc import Sequence
+
+from greenroom_common.api.outcomes import NO_USAGE
+from greenroom_common.api.results import JudgedRequirement
+from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
+from greenroom_common.models.client import ModelClient
+from greenroom_judge.domain import splitting, verdicts
+from greenroom_judge.domain.evidence import Evidence
+from greenroom_judge.domain.splitting import Cuts
+
+TRIES = 2
+
+
+class Grader:
+    """Makes the model calls for one case, and adds up what they used."""
+
+    def __init__(self, models: ModelClient, model: str, seconds: float) -> None:
+        self._models = models
+        self._model = model
+        self._seconds = seconds
+        self.usage = NO_USAGE
+
+    async def split(self, expectation: str) -> Cuts:
+        if splitting.needs_a_model(expectation):
+            reply = await self._complete(splitting.split_call(expectation, self._model, self._seconds))
+            if (cuts := splitting.proposed_cuts(expectation, reply.text)) is not None:
+                return cuts
+        return splitting.sentence_cuts(expectation)
+
+    async def grade(self, evidence: Evidence, requirements: Sequence[str]) -> list[JudgedRequirement]:
+        faults: list[str] = []
+        for _ in range(TRIES):
+            call = verdicts.verdict_call(evidence.shown, requirements, self._model, self._seconds, roomy=bool(faults))
+            try:
+                return verdicts.read_verdicts(await self._complete(call), requirements, evidence.agent_words)
+            except verdicts.Unreadable as fault:
+                faults.append(str(fault))
+        causes = ", and then ".join(dict.fromkeys(faults))
+        raise ModelFailed("unavailable", f"The judge's reply could not be read, twice: {causes}.")
+
+    async def _complete(self, call: ModelCall) -> Completion:
+        completion = await self._models.complete(call)
+        self.usage += completion.usage
+        return completion

@@ -1,0 +1,100 @@
+"""Starting and stopping runs."""
+
+from greenroom_common import clock, telemetry
+from greenroom_common.api.problems import Invalid, Problem, RunActive, require_same_request
+from greenroom_common.api.runs import Run
+from greenroom_common.digests import digest
+from greenroom_common.infrastructure import Infrastructure
+from greenroom_common.requests.orchestrator import FindRepeatedStart, StartRun, StopRun
+from greenroom_common.storage.event_log import AppendConflict, Turn
+from greenroom_orchestrator.domain.decide import RequestStop
+from greenroom_orchestrator.domain.events import RunStarted
+from greenroom_orchestrator.domain.state import RunState
+from greenroom_orchestrator.domain.views import run_view
+from greenroom_orchestrator.run_log import RunLog
+
+
+class Control:
+    def __init__(self, runs: RunLog, infrastructure: Infrastructure) -> None:
+        self._runs = runs
+        self._documents = infrastructure.documents
+        self._local = infrastructure.settings.local
+
+    async def find_repeat(self, request: FindRepeatedStart) -> Run | None:
+        run = await self._started_before(request)
+        return await self._acknowledge(run) if run else None
+
+    async def start(self, request: StartRun) -> Run:
+        try:
+            run = await self._begin(request)
+        except Problem:
+            await self._documents.erase(request.organisation_id, request.inputs.folder)
+            raise
+        if run.started.inputs.folder != request.inputs.folder:
+            await self._documents.erase(request.organisation_id, request.inputs.folder)
+        return await self._acknowledge(run)
+
+    async def stop(self, request: StopRun) -> Run:
+        read_models = self._runs.read_models
+        await read_models.run(request.organisation_id, request.run_id)
+        await self._runs.handle(request.run_id, [RequestStop(request.mode)])
+        await self._runs.readable(request.run_id)
+        return await read_models.run(request.organisation_id, request.run_id)
+
+    async def _begin(self, request: StartRun) -> RunState:
+        judge_model = request.judge_model or await self._adopted_judge(request)
+        while True:
+            try:
+                turn = None if request.expires_at else await self._next_turn(request)
+                started = RunStarted(
+                    at=clock.now(),
+                    organisation_id=request.organisation_id,
+                    run_id=request.run_id,
+                    request_digest=request.request_digest,
+                    inputs=request.inputs,
+                    label=request.label,
+                    ordinal=turn.ordinal if turn else 0,
+                    judge_model=judge_model,
+                    judge_adopted=request.judge_model is None,
+                    expires_at=request.expires_at,
+                    trace=telemetry.current_trace(),
+                )
+                return await self._runs.begin(started, turn)
+            except AppendConflict:
+                if run := await self._started_before(request):
+                    return run
+
+    async def _next_turn(self, request: StartRun) -> Turn:
+        """There is no lock to go stale: run n+1 can be appended once, and only after run n's last event."""
+        lane = digest(request.organisation_id, request.inputs.agent_id, request.label or "")
+        run_id, ordinal = await self._runs.log.latest_in(lane) or (None, 0)
+        if run_id == request.run_id:
+            raise AppendConflict(run_id)
+        head = await self._runs.log.head(run_id) if run_id else None
+        if run_id and head and not head.closed and (active := await self._runs.state(run_id)):
+            await self._runs.readable(run_id)
+            scope = f"the label {request.label!r}" if request.label else "this agent"
+            raise RunActive(
+                f"Run {run_id} is still active for {scope}. Wait for it, or stop it.",
+                active_run=run_id,
+                same_request=active.started.request_digest == request.request_digest,
+            )
+        return Turn(lane, ordinal + 1)
+
+    async def _started_before(self, request: StartRun | FindRepeatedStart) -> RunState | None:
+        if run := await self._runs.state(request.run_id):
+            require_same_request(run.started.request_digest, request.request_digest)
+        return run
+
+    async def _adopted_judge(self, request: StartRun) -> str:
+        if not self._local:
+            raise Invalid.field(
+                "judge_model",
+                "No judge model is set. Set the organisation's `judge_model`, or GREENROOM_JUDGE_MODEL",
+            )
+        adopted = await self._runs.read_models.adopted_judge(request.organisation_id, request.inputs.agent_id)
+        return adopted or request.inputs.settings.model
+
+    async def _acknowledge(self, run: RunState) -> Run:
+        await self._runs.readable(run.started.run_id)
+        return run_view(run)

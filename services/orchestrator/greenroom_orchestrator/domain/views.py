@@ -1,0 +1,164 @@
+"""What readers see of a run. Each view is a function of the log alone, so it can be rebuilt."""
+
+from datetime import datetime
+from typing import Any
+
+from greenroom_common.api import events as public
+from greenroom_common.api.base import Shape
+from greenroom_common.api.results import CaseFacts, Result, Turn
+from greenroom_common.api.runs import Run
+from greenroom_common.api.tests import LatestResult
+from greenroom_common.messages.cases import Execution, Grading
+from greenroom_common.messages.documents import Judgement, Performance, Rubric, Script
+from greenroom_common.requests.orchestrator import TestStamp
+from greenroom_orchestrator.domain.events import CaseFinished
+from greenroom_orchestrator.domain.state import RunState
+
+_NO_EXECUTION, _NO_GRADING = Execution(), Grading()
+
+
+class CaseRow(Shape):
+    """A finished case: its facts, and where its texts are."""
+
+    facts: CaseFacts
+    sequence: int
+    test_ref: str
+    performance_ref: str | None
+    judgement_ref: str | None
+    size: int
+
+
+def run_view(run: RunState) -> Run:
+    started, inputs = run.started, run.started.inputs
+    return Run(
+        id=started.run_id,
+        agent_id=inputs.agent_id,
+        revision=inputs.revision,
+        label=started.label,
+        status="finished" if run.closed else "stopping" if run.stop else "running",
+        stop=run.stop,
+        settings=inputs.settings,
+        judge_model=started.judge_model,
+        cases=run.cases,
+        counts=run.counts,
+        pass_rate=run.counts.pass_rate,
+        agent_usage=run.agent_usage,
+        judge_usage=run.judge_usage,
+        started_at=started.at,
+        finished_at=run.finished_at,
+        sequence=run.sequence,
+    )
+
+
+def case_row(run: RunState, finished: CaseFinished) -> CaseRow:
+    case = run.case(finished.case)
+    execution, grading = finished.execution or _NO_EXECUTION, finished.grading or _NO_GRADING
+    facts = CaseFacts(
+        case=finished.case,
+        test_id=case.test.id,
+        test_version=case.test.version,
+        test_fingerprint=case.test.fingerprint,
+        kind=case.test.kind,
+        tags=case.test.tags,
+        trial=case.trial,
+        outcome=finished.outcome,
+        reason=finished.reason,
+        verdicts=grading.verdicts,
+        started_at=execution.started_at,
+        answered_at=execution.ended_at,
+        finished_at=finished.at,
+        agent_usage=execution.usage,
+        judge_usage=grading.usage,
+    )
+    return CaseRow(
+        facts=facts,
+        sequence=finished.sequence,
+        test_ref=run.started.inputs.test_ref(case.test_index),
+        performance_ref=execution.performance_ref,
+        judgement_ref=grading.judgement_ref,
+        size=case.test.size + execution.size,
+    )
+
+
+def result(
+    run: Run, facts: CaseFacts, script: Script, rubric: Rubric, performance: Performance, judgement: Judgement
+) -> Result:
+    answers = [turn.text for turn in performance.turns if turn.role == "agent"]
+    return Result(
+        **vars(facts),
+        run_id=run.id,
+        revision=run.revision,
+        settings=run.settings,
+        judge_model=run.judge_model,
+        transcript=[
+            *(Turn(role=each.role, text=each.text) for each in script.conversation),
+            *performance.turns,
+        ],
+        answer=answers[-1] if answers else None,
+        expectation=rubric.expectation,
+        requirements=judgement.requirements,
+        detail=performance.detail or judgement.detail,
+    )
+
+
+def latest_result(run_id: str, facts: CaseFacts, test: TestStamp) -> LatestResult | None:
+    if facts.started_at and facts.started_at < test.created_at:
+        return None  # the result of a deleted test that had the same id
+    return LatestResult(
+        run_id=run_id,
+        case=facts.case,
+        outcome=facts.outcome,
+        reason=facts.reason,
+        finished_at=facts.finished_at,
+        modified=facts.test_version != test.version,
+    )
+
+
+def started_event(organisation_id: str, run: Run) -> public.RunStartedEvent:
+    data = public.RunStartedData(
+        **_context(organisation_id, run, 1),
+        settings=run.settings,
+        judge_model=run.judge_model,
+        cases=run.cases,
+    )
+    return public.RunStartedEvent(**_envelope(data, run.started_at), data=data)
+
+
+def case_event(organisation_id: str, run: Run, row: CaseRow) -> public.CaseFinishedEvent:
+    data = public.CaseFinishedData(**_context(organisation_id, run, row.sequence), **vars(row.facts))
+    return public.CaseFinishedEvent(**_envelope(data, data.finished_at), data=data)
+
+
+def finished_event(organisation_id: str, run: Run) -> public.RunFinishedEvent:
+    assert run.finished_at is not None
+    data = public.RunFinishedData(
+        **_context(organisation_id, run, run.sequence),
+        counts=run.counts,
+        pass_rate=run.pass_rate,
+        stop_cause=run.stop.cause if run.stop else None,
+        started_at=run.started_at,
+        finished_at=run.finished_at,
+        agent_usage=run.agent_usage,
+        judge_usage=run.judge_usage,
+    )
+    return public.RunFinishedEvent(**_envelope(data, run.finished_at), data=data)
+
+
+def _context(organisation_id: str, run: Run, sequence: int) -> dict[str, Any]:
+    return {
+        "organisation_id": organisation_id,
+        "agent_id": run.agent_id,
+        "revision": run.revision,
+        "run_id": run.id,
+        "label": run.label,
+        "sequence": sequence,
+    }
+
+
+def _envelope(data: public.RunContext, time: datetime) -> dict[str, Any]:
+    return {
+        "id": f"{data.run_id}.{data.sequence}",
+        "source": f"/greenroom/organisations/{data.organisation_id}",
+        "subject": data.run_id,
+        "time": time,
+    }

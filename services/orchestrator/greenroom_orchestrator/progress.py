@@ -1,0 +1,61 @@
+"""What moves a run on without a request: the workers' replies, dead letters, and the sweeper."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+
+from greenroom_common import clock
+from greenroom_common.bus.consuming import CAUSE_HEADER, ORIGIN_HEADER
+from greenroom_common.bus.port import Record
+from greenroom_common.bus.topics import CASE_HEADER, RETENTION
+from greenroom_common.digests import digest
+from greenroom_common.infrastructure import Infrastructure
+from greenroom_common.messages.cases import CaseReply
+from greenroom_common.storage import mongo
+from greenroom_orchestrator.domain.decide import LoseCase, Sweep
+from greenroom_orchestrator.run_log import RunLog
+
+SWEEP_SECONDS = 2
+
+
+class Progress:
+    def __init__(self, runs: RunLog, infrastructure: Infrastructure) -> None:
+        self._runs = runs
+        self._dead_letters = infrastructure.database["orchestrator.dead_letters"]
+        self._sweep = Sweep(timedelta(seconds=infrastructure.settings.stall_seconds), clock.now())
+
+    async def prepare(self) -> None:
+        await mongo.expire_rows(self._dead_letters)
+
+    async def on_replies(self, replies: list[CaseReply]) -> None:
+        by_run: defaultdict[str, list[CaseReply]] = defaultdict(list)
+        for reply in replies:
+            by_run[reply.run_id].append(reply)
+        await asyncio.gather(*(self._runs.handle(run_id, batch) for run_id, batch in by_run.items()))
+
+    async def on_dead_letters(self, records: Sequence[Record]) -> None:
+        await mongo.insert_absent(self._dead_letters, [_dead_letter(record) for record in records])
+        for record in records:
+            run_id, _, case = record.headers.get(CASE_HEADER, "").partition("/")
+            if case.isdecimal():
+                await self._runs.handle(run_id, [LoseCase(int(case))])
+
+    async def sweep(self) -> None:
+        for run_id in await self._runs.outbox.recover():
+            await self._runs.handle(run_id, [self._sweep])
+
+
+def _dead_letter(record: Record) -> mongo.Row:
+    headers, now = dict(record.headers), clock.now()
+    topic = headers.pop(ORIGIN_HEADER, "")
+    return {
+        "_id": digest(topic, record.key, record.value),
+        "topic": topic,
+        "cause": headers.pop(CAUSE_HEADER, ""),
+        "key": record.key,
+        "value": record.value,
+        "headers": list(headers.items()),
+        "at": now,
+        "expires_at": now + RETENTION,
+    }

@@ -1,0 +1,191 @@
+"""Run summaries, finished cases and each test's latest result. All can be dropped and rebuilt from the log."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from weakref import WeakValueDictionary
+
+from pymongo import ReplaceOne
+
+from greenroom_common.api.outcomes import Outcome
+from greenroom_common.api.problems import NotFound
+from greenroom_common.api.results import CaseFacts
+from greenroom_common.api.runs import Run
+from greenroom_common.storage import mongo
+from greenroom_common.storage.mongo import Collection, Database, Row
+from greenroom_common.storage.streams import Commit
+from greenroom_orchestrator.domain import views
+from greenroom_orchestrator.domain.events import CaseFinished, Event
+from greenroom_orchestrator.domain.state import RunState
+from greenroom_orchestrator.domain.views import CaseRow
+
+RunCommit = Commit[RunState, Event]
+
+# Of several trials, a test's row shows the one that most needs attention.
+_ATTENTION: dict[Outcome, int] = {"passed": 0, "not_assessable": 1, "error": 2, "failed": 3}
+
+
+@dataclass(frozen=True, slots=True)
+class Latest:
+    run_id: str
+    facts: CaseFacts
+
+
+class ReadModels:
+    def __init__(self, database: Database) -> None:
+        self._runs = database["orchestrator.runs"]
+        self._cases = database["orchestrator.cases"]
+        self._latest = database["orchestrator.latest"]
+        self._changes: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+
+    async def prepare(self) -> None:
+        agent = [("organisation_id", 1), ("agent_id", 1)]
+        newest = [("started_at", -1), ("_id", -1)]
+        await asyncio.gather(
+            self._runs.create_index([*agent, ("label", 1), *newest]),
+            self._runs.create_index([*agent, ("shelf", 1), *newest]),
+            self._runs.create_index([*agent, ("adopted_judge", 1), *newest]),
+            self._cases.create_index([("run_id", 1), ("sequence", 1)]),
+            mongo.expire_rows(self._runs),
+            mongo.expire_rows(self._cases),
+        )
+
+    async def drop(self) -> None:
+        await asyncio.gather(self._runs.drop(), self._cases.drop(), self._latest.drop())
+
+    async def project(self, commits: Sequence[RunCommit]) -> None:
+        """Idempotent, and safe to repeat from an earlier version."""
+        last = commits[-1]
+        run = last.state
+        rows = [
+            views.case_row(commit.state, event)
+            for commit in commits
+            for event in commit.events
+            if isinstance(event, CaseFinished)
+        ]
+        await asyncio.gather(
+            mongo.insert_absent(self._cases, [_case_columns(run, row) for row in rows]),
+            _replace_lower_ranks(self._latest, _latest_columns(run, rows)),
+        )
+        # Last, because readers take the summary's sequence as a promise that those cases are there.
+        await _replace_lower_ranks(self._runs, [_run_columns(run, last.version)])
+        if change := self._changes.pop(last.stream, None):
+            change.set()
+
+    def next_change(self, run_id: str) -> asyncio.Event:
+        """Set when this process next updates the run. Another replica's updates are found by polling."""
+        return self._changes.setdefault(run_id, asyncio.Event())
+
+    async def run(self, organisation_id: str, run_id: str, *, preview: bool = False) -> Run:
+        row = await self._runs.find_one({"_id": run_id, "organisation_id": organisation_id})
+        if row is None or (row["shelf"] == "previews") != preview:
+            raise NotFound(f"There is no run {run_id!r}.")
+        return Run.model_validate_json(row["view"])
+
+    async def runs(
+        self,
+        organisation_id: str,
+        agent_id: str,
+        *,
+        label: str | None,
+        labelled: bool,
+        before: tuple[datetime, str] | None,
+        most: int,
+    ) -> list[Run]:
+        query: Row = {"organisation_id": organisation_id, "agent_id": agent_id}
+        query |= {"shelf": "labelled" if labelled else "history"} if label is None else {"label": label}
+        if before:
+            at, run_id = before
+            query |= {
+                "started_at": {"$lte": at},
+                "$or": [{"started_at": {"$lt": at}}, {"_id": {"$lt": run_id}}],
+            }
+        rows = await self._runs.find(query).sort([("started_at", -1), ("_id", -1)]).limit(most).to_list()
+        return [Run.model_validate_json(row["view"]) for row in rows]
+
+    async def adopted_judge(self, organisation_id: str, agent_id: str) -> str | None:
+        """The model that first graded for this agent. A run that graded nothing, as after a typo, fixes none."""
+        row = await self._runs.find_one(
+            {"organisation_id": organisation_id, "agent_id": agent_id, "adopted_judge": True},
+            sort=[("started_at", 1)],
+        )
+        return Run.model_validate_json(row["view"]).judge_model if row else None
+
+    async def cases(
+        self, run_id: str, first: int, most: int, outcome: Outcome | None = None, test_id: str | None = None
+    ) -> list[CaseRow]:
+        filters = {name: value for name, value in (("outcome", outcome), ("test_id", test_id)) if value}
+        span = {"$gte": _case_key(run_id, first), "$lt": mongo.under(run_id)["$lt"]}
+        return await self._case_rows({"_id": span, **filters}, "_id", most)
+
+    async def cases_in_sequence(self, run_id: str, after: int, last: int) -> list[CaseRow]:
+        query = {"run_id": run_id, "sequence": {"$gt": after, "$lte": last}}
+        return await self._case_rows(query, "sequence", last - after)
+
+    async def latest(self, organisation_id: str, agent_id: str, test_ids: Sequence[str]) -> list[Latest]:
+        rows = await mongo.find_each(self._latest, [f"{organisation_id}/{agent_id}/{each}" for each in test_ids])
+        return [Latest(row["run_id"], CaseFacts.model_validate_json(row["facts"])) for row in rows if row]
+
+    async def _case_rows(self, query: Row, order: str, most: int) -> list[CaseRow]:
+        rows = self._cases.find(query, {"row": 1}, batch_size=most + 1).sort(order).limit(most)
+        return [CaseRow.model_validate_json(row["row"]) for row in await rows.to_list()]
+
+
+async def _replace_lower_ranks(collection: Collection, rows: Sequence[Row]) -> None:
+    """Where a higher rank is stored the filter misses, and the upsert then meets the unique id."""
+    if rows:
+        writes = [ReplaceOne({"_id": row["_id"], "rank": {"$lt": row["rank"]}}, row, upsert=True) for row in rows]
+        if refused := await mongo.ignoring_duplicates(collection.bulk_write(writes, ordered=False)):
+            # Two replicas may both have tried to insert the row, and the lower rank have won.
+            await mongo.ignoring_duplicates(collection.bulk_write([writes[n] for n in refused], ordered=False))
+
+
+def _run_columns(run: RunState, version: int) -> Row:
+    started = run.started
+    return {
+        "_id": started.run_id,
+        "rank": version,
+        "organisation_id": run.organisation_id,
+        "agent_id": started.inputs.agent_id,
+        "shelf": "previews" if run.expires_at else "history" if started.label is None else "labelled",
+        "label": started.label,
+        "started_at": started.at,
+        "adopted_judge": started.judge_adopted and run.counts.graded > 0 and not run.expires_at,
+        "view": views.run_view(run).model_dump_json(),
+        **mongo.expiry(run.expires_at),
+    }
+
+
+def _case_key(run_id: str, case: int) -> str:
+    return f"{run_id}/{case:019d}"
+
+
+def _case_columns(run: RunState, row: CaseRow) -> Row:
+    return {
+        "_id": _case_key(run.started.run_id, row.facts.case),
+        "organisation_id": run.organisation_id,
+        "run_id": run.started.run_id,
+        "sequence": row.sequence,
+        "test_id": row.facts.test_id,
+        "outcome": row.facts.outcome,
+        "row": row.model_dump_json(),
+        **mongo.expiry(run.expires_at),
+    }
+
+
+def _latest_columns(run: RunState, rows: Sequence[CaseRow]) -> list[Row]:
+    started = run.started
+    if started.label is not None or run.expires_at:
+        return []
+    return [
+        {
+            "_id": f"{run.organisation_id}/{started.inputs.agent_id}/{row.facts.test_id}",
+            "rank": f"{started.ordinal:012d}/{_ATTENTION[row.facts.outcome]}/{row.facts.trial:04d}",
+            "organisation_id": run.organisation_id,
+            "run_id": started.run_id,
+            "facts": row.facts.model_dump_json(),
+        }
+        for row in rows
+        if row.facts.outcome != "not_run"
+    ]

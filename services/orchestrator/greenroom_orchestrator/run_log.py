@@ -1,0 +1,72 @@
+"""The run log with its two followers: the read models and the bus."""
+
+from collections.abc import Sequence
+
+from pydantic import TypeAdapter
+
+from greenroom_common import clock
+from greenroom_common.infrastructure import Infrastructure
+from greenroom_common.storage.event_log import EventLog, Turn
+from greenroom_common.storage.outbox import Outbox
+from greenroom_common.storage.streams import Streams
+from greenroom_orchestrator.domain import outgoing
+from greenroom_orchestrator.domain.decide import Command, begin, decide
+from greenroom_orchestrator.domain.events import Event, RunStarted
+from greenroom_orchestrator.domain.state import RunState, evolve
+from greenroom_orchestrator.read_models import ReadModels, RunCommit
+
+
+class RunLog:
+    def __init__(self, infrastructure: Infrastructure) -> None:
+        database = infrastructure.database
+        self._bus = infrastructure.bus
+        self.read_models = ReadModels(database)
+        self.log: EventLog[Event] = EventLog(database, "orchestrator.log", TypeAdapter(list[Event]))
+        self.streams = Streams(self.log, evolve)
+        # Apart, so that reads stay current while Kafka is away.
+        followers = {"read_models": self.read_models.project, "bus": self._publish}
+        self.outbox = Outbox(database, "orchestrator.outbox", self.streams, followers)
+
+    async def prepare(self) -> None:
+        await self.log.prepare()
+        await self.read_models.prepare()
+
+    async def begin(self, started: RunStarted, turn: Turn | None) -> RunState:
+        await self.outbox.expect(started.run_id, started.organisation_id)
+        commit = await self.streams.begin(started.run_id, begin(started), turn)
+        self.outbox.offer(commit)
+        return commit.state
+
+    async def handle(self, run_id: str, commands: Sequence[Command]) -> None:
+        """One append for the whole batch."""
+        if commit := await self.streams.change(run_id, lambda run: decide(run, commands, clock.now())):
+            self.outbox.offer(commit)
+
+    async def state(self, run_id: str) -> RunState | None:
+        commit = await self.streams.load(run_id)
+        return commit.state if commit else None
+
+    async def readable(self, run_id: str) -> None:
+        """Returns once readers see what has been committed."""
+        await self.outbox.caught_up("read_models", run_id)
+
+    async def rebuild_read_models(self) -> int:
+        """Returns the number of runs."""
+        await self.read_models.drop()
+        await self.read_models.prepare()
+        runs = 0
+        async for run_id in self.log.streams():
+            if commits := await self.streams.history(run_id):
+                await self.read_models.project(commits)
+                runs += 1
+        return runs
+
+    async def _publish(self, commits: Sequence[RunCommit]) -> None:
+        await self._bus.publish(
+            [
+                record
+                for commit in commits
+                for messages in (outgoing.commands, outgoing.announcements)
+                for record in messages(commit.state, commit.events)
+            ]
+        )
