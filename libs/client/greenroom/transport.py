@@ -81,7 +81,7 @@ class Transport:
         request = self.http.build_request(
             method,
             url,
-            content=body.model_dump_json(exclude_none=True) if body else None,
+            content=body.model_dump_json() if body else None,
             headers={"Content-Type": "application/json", **(headers or {})},
             params={name: value for name, value in query.items() if value is not None},
         )

@@ -71,7 +71,7 @@ class EventLog(Generic[Event]):
             "version": append.version,
             "at": clock.now(),
             "closes": closes,
-            "events": self._codec.dump_json(list(append.events), exclude_none=True).decode(),
+            "events": self._codec.dump_json(list(append.events)).decode(),
             **({"lane": turn.lane, "ordinal": turn.ordinal} if turn else {}),
             **mongo.expiry(expires_at),
         }
