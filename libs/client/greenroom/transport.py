@@ -51,6 +51,7 @@ class Transport:
         kind: type[Reply],
         method: str,
         url: str,
+        /,
         body: BaseModel | None = None,
         headers: Mapping[str, str] | None = None,
         **query: Any,
