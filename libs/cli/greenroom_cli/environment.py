@@ -1,3 +1,6 @@
+from contextlib import suppress
+
+import httpx2
 from pydantic import ValidationError
 
 from greenroom_cli.errors import UsageError
@@ -6,12 +9,23 @@ from greenroom_common.settings import Settings
 
 def read_settings() -> Settings:
     try:
-        return Settings()
+        settings = Settings()
     except ValidationError as error:
         faults = (f"{_variable(str(fault['loc'][0]))}: {fault['msg']}" for fault in error.errors())
         raise UsageError("\n".join(faults)) from None
     except ValueError as error:
         raise UsageError(f"A setting is not valid JSON: {error}") from None
+    require_url("OPENAI_BASE_URL", settings.model_url, "http://localhost:11434/v1")
+    return settings
+
+
+def require_url(name: str, given: str, example: str) -> None:
+    """The complaint does not repeat the URL, which may hold a password."""
+    with suppress(httpx2.InvalidURL):
+        url = httpx2.URL(given)
+        if url.scheme in {"http", "https"} and url.host and (url.port or 0) in range(2**16):
+            return
+    raise UsageError(f"{name} takes a URL such as {example}.")
 
 
 def _variable(name: str) -> str:

@@ -1,4 +1,6 @@
+import io
 import sys
+import traceback
 from importlib import import_module
 
 from greenroom_cli.arguments import parser
@@ -11,6 +13,8 @@ INTERRUPTED = 130
 
 def main() -> None:
     arguments = parser().parse_args()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every locale has a tick, or a customer's alphabet
     from greenroom_cli.terminal import complain
     from greenroom_common.api.problems import Problem
 
@@ -25,4 +29,7 @@ def main() -> None:
         status = BAD_CALL
     except KeyboardInterrupt:
         status = INTERRUPTED
+    except Exception:
+        traceback.print_exc()
+        status = BAD_CALL  # Python's own status is 1, which would say that the agent failed a test
     sys.exit(status)

@@ -5,9 +5,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from http import HTTPStatus
 from pathlib import Path
 
-from greenroom import AgentConfig, CaseFinishedEvent, Conflict, Greenroom, Invalid, NewRun, Run, RunActive
+from greenroom import AgentConfig, CaseFinishedEvent, Conflict, Greenroom, NewRun, Problem, Run, RunActive
 from greenroom_cli.reports.report import Report, counts_in_words
 from greenroom_cli.stack.home import write_private
 from greenroom_cli.terminal import say
@@ -62,8 +63,9 @@ def _start_or_resume(client: Greenroom, agent_id: str, new: NewRun, note: Path) 
                 say(f"Ending {active} first: it has the same label, and another suite.")
                 client.stop_run(active, "now")
                 client.wait(active)
-    except (Conflict, Invalid):
-        note.unlink()
+    except Problem as refusal:
+        if refusal.details.status < HTTPStatus.INTERNAL_SERVER_ERROR:  # otherwise the run may have started
+            note.unlink(missing_ok=True)
         raise
 
 

@@ -32,7 +32,7 @@ def main(arguments: Namespace) -> int:
         console.rule(Text(f"1. The example suite, on {model.name}"))
         before = _run(client, suite, agent, model)
         print_results(before, console)
-        if not before.run.counts.graded or before.run.stop:
+        if _cut_short(before):
             write_files(before, agent.name, outputs)
             return SOME_UNGRADED
         console.rule(Text(f"2. Someone edits the prompt: “{EDIT[0]}” becomes “{EDIT[1]}”"))
@@ -47,7 +47,11 @@ def main(arguments: Namespace) -> int:
     if model.small:
         console.print(SMALL_MODEL_CAVEAT, style="yellow")
     write_files(after, agent.name, outputs)
-    return 0
+    return SOME_UNGRADED if _cut_short(after) else 0
+
+
+def _cut_short(report: Report) -> bool:
+    return not report.run.counts.graded or report.run.stop is not None
 
 
 def _run(client: Greenroom, suite: Suite, agent: AgentConfig, model: DemoModel) -> Report:

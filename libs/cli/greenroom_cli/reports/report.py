@@ -22,7 +22,11 @@ class Report(Shape):
 
 
 def counts_in_words(counts: OutcomeCounts) -> str:
-    return ", ".join(f"{count} {outcome.replace('_', ' ')}" for outcome, count in counts if count)
+    return ", ".join(
+        f"{count} {outcome.replace('_', ' ')}{'s' * (outcome == 'error' and count > 1)}"
+        for outcome, count in counts
+        if count
+    )
 
 
 def title_of(result: Result) -> str:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from greenroom_cli.reports.report import Report, counts_in_words, title_of
 from greenroom_cli.terminal import shortened
-from greenroom_common.api.outcomes import Outcome
+from greenroom_common.api.outcomes import Outcome, OutcomeCounts
 from greenroom_common.api.results import Result
 
 MOST_PASSES_LISTED = 30
@@ -34,7 +34,7 @@ def print_results(report: Report, console: Console) -> None:
         console.print(table)
         console.print()
     if unlisted := Counter(each.outcome for each in report.results) - Counter(each.outcome for each in listed):
-        rest = ", ".join(f"{count} {outcome.replace('_', ' ')}" for outcome, count in unlisted.items())
+        rest = counts_in_words(OutcomeCounts.model_validate(dict(unlisted)))
         console.print(f"Not listed: {rest}. --json writes every result.", style="dim")
     _print_summary(report, console)
 
@@ -67,7 +67,9 @@ def _why(result: Result) -> Text:
                 Text(shortened(each.explanation, 400)),
             ]
     if not lines:
-        lines.append(Text.assemble((f"{result.reason} ", "bold"), shortened(result.detail or "", 600)))
+        lines.append(Text((result.reason or "").replace("_", " ").capitalize(), "bold"))
+        if result.detail:
+            lines.append(Text(shortened(result.detail, 600)))
     if result.answer:
         lines.append(Text(f"Answer: {shortened(result.answer, 300)}", "dim"))
     return Text("\n").join(lines)
@@ -76,6 +78,8 @@ def _why(result: Result) -> Text:
 def _print_summary(report: Report, console: Console) -> None:
     run = report.run
     rate = "nothing was graded" if run.pass_rate is None else f"pass rate {percent(run.pass_rate)}"
+    if 0 < run.counts.graded < run.cases:
+        rate += f" of the {run.counts.graded} graded"
     seconds = ((run.finished_at or run.started_at) - run.started_at).total_seconds()
     console.print(Text(f"{counts_in_words(run.counts)}; {rate}", "bold"))
     if run.stop:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from greenroom import Greenroom
+from greenroom_cli.environment import require_url
 from greenroom_cli.errors import UsageError
 from greenroom_cli.stack.home import Announcement, Home, model_settings
 from greenroom_cli.stack.local import listen, local_stack, url_of
@@ -28,10 +29,11 @@ def connection(server: str | None, settings: Settings, *, needs_model: bool) -> 
 @contextmanager
 def _address(server: str | None, settings: Settings, needs_model: bool) -> Iterator[tuple[str, str]]:
     if server is not None:
-        if not server.startswith(("http://", "https://")):
-            raise UsageError(f"--server takes a URL such as https://greenroom.example, not {server!r}.")
+        require_url("--server", server, "https://greenroom.example")
         if not (key := os.environ.get("GREENROOM_API_KEY", "").strip()):
             raise UsageError("--server needs an API key in GREENROOM_API_KEY.")
+        if not (key.isascii() and key.isprintable()):
+            raise UsageError("GREENROOM_API_KEY holds a character that no key has. Copy the key again.")
         yield server, key
         return
     home, waiting = Home(settings.data_dir), False

@@ -1,19 +1,25 @@
 """A suite file: an agent and its tests."""
 
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from greenroom_cli.errors import UsageError
-from greenroom_cli.suites.yaml_text import Unparsable, parse_yaml
+from greenroom_cli.suites.yaml_text import Parsed, Place, Unparsable, parse_yaml
 from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.base import Shape, invalid
-from greenroom_common.api.problems import field_error
+from greenroom_common.api.problems import field_error, field_path
 from greenroom_common.api.tests import TestDefinition
 
 FILE_BYTES = 64 * 2**20
 _ROLES = {"user": "customer", "assistant": "agent"}
+_PLAIN_MESSAGES = {
+    "model_type": "Must be fields, each as `name: value`",
+    "string_type": "Must be text; a text that begins with '[' or '{' needs quotes around it",
+    "string_too_short": "Must not be empty",
+}
 
 
 def _as_typed(fields: Any) -> Any:
@@ -53,6 +59,9 @@ class Suite(Shape):
     tests: Annotated[list[Annotated[TestDefinition, BeforeValidator(_test)]], Field(min_length=1)]
 
 
+_SUITE: TypeAdapter[Suite] = TypeAdapter(Annotated[Suite, BeforeValidator(_as_typed)])
+
+
 def read_suite(path: Path) -> Suite:
     try:
         with path.open("rb") as file:
@@ -68,12 +77,37 @@ def read_suite(path: Path) -> Suite:
     if not isinstance(parsed.value, dict):
         raise UsageError(f"{path}: a suite has an `agent` and a list of `tests`")
     try:
-        return Suite.model_validate(_as_typed(parsed.value))
+        suite = _SUITE.validate_python(parsed.value)
     except ValidationError as error:
-        faults = ((parsed.line_of(fault["loc"]), field_error(fault)) for fault in error.errors())
-        raise UsageError(
-            "\n".join(f"{_at(path, line)}: {each.field}: {each.message}" for line, each in faults)
-        ) from None
+        faults = [_as_written(fault, parsed) for fault in error.errors()]
+    else:
+        faults = list(_repeated_ids(suite))
+        if not faults:
+            return suite
+    raise UsageError(
+        "\n".join(
+            ": ".join(filter(None, (_at(path, parsed.line_of(place)), field_path(place), message)))
+            for place, message in faults
+        )
+    )
+
+
+def _as_written(fault: Mapping[str, Any], parsed: Parsed) -> tuple[Place, str]:
+    """Speaks of the file's own fields: `message` has become a conversation by the time it is checked."""
+    place = fault["loc"]
+    if place[2:3] == ("conversation",):
+        if fault["type"] == "missing" and len(place) == 3:
+            return place[:2], "Give a `message` or a `conversation`"
+        if (message := (*place[:2], "message")) in parsed.lines and place[:3] not in parsed.lines:
+            place = message
+    return place, _PLAIN_MESSAGES.get(fault["type"], field_error(fault).message)
+
+
+def _repeated_ids(suite: Suite) -> Iterator[tuple[Place, str]]:
+    first: dict[str, int] = {}
+    for index, test in enumerate(suite.tests):
+        if test.id and first.setdefault(test.id, index) != index:
+            yield ("tests", index, "id"), f"tests[{first[test.id]}] has this id too"
 
 
 def _at(path: Path, line: int | None) -> str:

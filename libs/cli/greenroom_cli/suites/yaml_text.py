@@ -14,9 +14,19 @@ import yaml
 Place = tuple[str | int, ...]
 
 FREE_FORM_KEYS = frozenset({"parameters", "body", "result", "arguments"})
+PROSE_KEYS = frozenset({"instructions", "message", "text", "expectation"})
 DEEPEST = 64
-MOST_VALUES = 2_000_000
+MOST_EXPANDED = 128 * 2**20
+"""Characters that a file may hold once its aliases are written out."""
 
+# What a value counts for besides its text, so that a flood of empty lists is bounded too.
+_VALUE_SIZE = 64
+_HINTS = {
+    "mapping values": "a text that holds ': ' needs quotes around it",
+    "cannot start any token": "indent with spaces, not tabs; a text that begins with '`', '@' or '%' needs quotes",
+    "did not find expected": "check the indentation; a text that begins with a quote or '[' needs quotes around it all",
+}
+_TIGHT_COMMENT = re.compile(rb"[^ ] #[^ #]")
 _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
@@ -33,31 +43,37 @@ class Parsed:
     lines: dict[Place, int] = field(default_factory=dict)
 
     def line_of(self, place: Sequence[str | int]) -> int | None:
-        """The line of this place, or of the nearest that encloses it."""
-        nearest = (tuple(place[:depth]) for depth in range(len(place), -1, -1))
+        """The line of this place, in any letter case, or of the nearest that encloses it."""
+        nearest = (_folded(place[:depth]) for depth in range(len(place), -1, -1))
         return next((self.lines[each] for each in nearest if each in self.lines), None)
 
 
-def parse_yaml(content: bytes | str) -> Parsed:
+def parse_yaml(content: bytes) -> Parsed:
     try:
-        return _Builder(yaml.parse(content, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))).document()
+        return _Builder(content).document()
     except yaml.MarkedYAMLError as error:
-        hint = " (a text that holds ': ' needs quotes around it)" if "mapping values" in str(error.problem) else ""
+        hint = "".join(f" ({hint})" for words, hint in _HINTS.items() if words in str(error.problem))
         raise Unparsable(
             error.problem_mark.line + 1 if error.problem_mark else None, f"{error.problem}{hint}"
         ) from None
-    except yaml.YAMLError as error:
-        raise Unparsable(None, f"this is not UTF-8 text; save it as UTF-8 ({str(error).splitlines()[0]})") from None
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise Unparsable(line, f"{error.reason}; save the file as plain UTF-8 text") from None
 
 
 class _Builder:
     """Builds from the parser's events, which is where depth and aliases can be bounded."""
 
-    def __init__(self, events: Iterator[Any]) -> None:
-        self._events = events
+    def __init__(self, content: bytes) -> None:
+        self._events: Iterator[Any] = yaml.parse(content, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        self._before_comment = {
+            number: line[: found.start() + 1]
+            for number, line in enumerate(content.splitlines())
+            if (found := _TIGHT_COMMENT.search(line))
+        }
         self._parsed = Parsed()
         self._anchors: dict[str, tuple[Any, int]] = {}
-        self._values = 0
+        self._size = 0
 
     def document(self) -> Parsed:
         for event in self._events:
@@ -70,22 +86,33 @@ class _Builder:
     def _value(self, event: Any, place: Place) -> Any:
         if len(place) > DEEPEST:
             raise Unparsable(_line(event), f"nested deeper than {DEEPEST} levels")
-        self._parsed.lines.setdefault(place, _line(event))
-        before = self._values
-        self._values += 1
+        self._parsed.lines.setdefault(_folded(place), _line(event))
+        before = self._size
+        self._size += _VALUE_SIZE + len(getattr(event, "value", ""))
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
         if event.tag and not event.tag.startswith("tag:yaml.org"):
             raise Unparsable(_line(event), "a text that begins with '!' needs quotes around it")
         if isinstance(event, yaml.ScalarEvent):
+            self._require_whole(event, place)
             value = _scalar(event, place)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, (*place, index)) for index, item in enumerate(self._children())]
         else:
             value = self._mapping(place)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._values - before
+            self._anchors[event.anchor] = value, self._size - before
         return value
+
+    def _require_whole(self, event: Any, place: Place) -> None:
+        """YAML reads `Order #12 is late` as `Order`, and the test would then quietly ask something else."""
+        before = self._before_comment.get(event.end_mark.line)
+        if before is None or event.style or PROSE_KEYS.isdisjoint(_folded(place[-1:])):
+            return
+        if event.value and before.endswith(event.value.split(" ")[-1].encode()):
+            raise Unparsable(
+                event.end_mark.line + 1, "a text that holds ' #' needs quotes around it; a comment begins with '# '"
+            )
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
@@ -93,9 +120,9 @@ class _Builder:
                 _line(event), f"there is no anchor &{event.anchor}; a text that begins with '*' needs quotes"
             )
         value, size = self._anchors[event.anchor]
-        self._values += size
-        if self._values > MOST_VALUES:
-            raise Unparsable(_line(event), f"the aliases expand to more than {MOST_VALUES:,} values")
+        self._size += size
+        if self._size > MOST_EXPANDED:
+            raise Unparsable(_line(event), f"the aliases expand to more than {MOST_EXPANDED:,} characters")
         return value
 
     def _mapping(self, place: Place) -> dict[str, Any]:
@@ -105,12 +132,12 @@ class _Builder:
                 raise Unparsable(_line(key), "a key must be plain text; a text that begins with '{' needs quotes")
             if key.value in own:
                 raise Unparsable(_line(key), f"{key.value!r} is given twice")
-            self._parsed.lines[*place, key.value] = _line(key)
+            self._parsed.lines[_folded((*place, key.value))] = _line(key)
             own[key.value] = self._value(next(self._events), (*place, key.value))
         merged = own.pop("<<", [])
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):
-                raise Unparsable(self._parsed.lines[*place, "<<"], "only a mapping can be merged")
+                raise Unparsable(self._parsed.line_of((*place, "<<")), "only a mapping can be merged")
             own = defaults | own
         return own
 
@@ -127,6 +154,10 @@ def _scalar(event: Any, place: Place) -> Any:
     if not FREE_FORM_KEYS.isdisjoint(place) and _JSON_SCALAR.fullmatch(event.value):
         return json.loads(event.value)
     return event.value
+
+
+def _folded(place: Sequence[str | int]) -> Place:
+    return tuple(step.lower() if isinstance(step, str) else step for step in place)
 
 
 def _line(event: Any) -> int:
