@@ -6,6 +6,7 @@ from typing import cast
 
 import aiohttp
 import fastapi
+from pydantic import ValidationError
 
 from greenroom_common import telemetry, web
 from greenroom_common.api.problems import NotFound, Problem, ProblemDetails, Unauthenticated, Unavailable
@@ -60,7 +61,12 @@ class HttpServices:
             return cast(Reply, reply_codec(kind).validate_json(body, extra="ignore"))
         if response.status == Unauthenticated.status:
             raise Unavailable(f"The {kind.service} service and the gateway differ in GREENROOM_INTERNAL_KEY.")
-        raise Problem.from_details(ProblemDetails.model_validate_json(body, extra="ignore"))
+        try:
+            details = ProblemDetails.model_validate_json(body, extra="ignore")
+        except ValidationError:
+            # A proxy has answered in the service's place.
+            raise Unavailable(f"The {kind.service} service did not answer ({response.status}). Try again.") from None
+        raise Problem.from_details(details)
 
     async def close(self) -> None:
         await self._session.close()

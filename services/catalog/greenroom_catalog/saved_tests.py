@@ -1,4 +1,5 @@
-from collections.abc import AsyncIterator, Sequence
+import unicodedata
+from collections.abc import Sequence
 
 from greenroom_catalog.domain import record as rules
 from greenroom_catalog.domain.record import AgentRecord, TestEntry, TestLimits
@@ -19,7 +20,7 @@ class SavedTests:
         after = request.paging.position(BY_NUMBER) or 0
 
         async def read(record: AgentRecord) -> Page[SavedTest]:
-            entries = [
+            entries: Sequence[TestEntry] = [
                 test
                 for test in record.tests
                 if test.position > after
@@ -27,7 +28,7 @@ class SavedTests:
                 and (request.tag is None or request.tag in test.tags)
             ]
             if request.search:
-                entries = [each async for each in self._matching(request.organisation_id, entries, request.search)]
+                entries = await self._matching(request.organisation_id, entries, request.search, request.paging.limit)
             entries, cursor = request.paging.cut(entries, lambda test: test.position, size_of)
             definitions = await self._records.definitions(request.organisation_id, entries)
             return Page[SavedTest](items=[*map(saved, entries, definitions)], next_cursor=cursor)
@@ -39,7 +40,7 @@ class SavedTests:
         definition = request.definition.model_copy(update={"id": request.definition.id or request.creation_id})
         entry = new_entry(texts, definition, request.creation_id)
         record = await self._records.change(request, texts, lambda record: rules.add_test(record, entry, self._limits))
-        if (kept := record.test(entry.id)).version == 1:
+        if (kept := record.test(entry.id)).definition.digest == entry.definition.digest:
             return saved(kept, definition)
         return await self._read(request, entry.id)
 
@@ -73,13 +74,22 @@ class SavedTests:
         return await self._records.reading(request, read)
 
     async def _matching(
-        self, organisation_id: str, entries: Sequence[TestEntry], search: str
-    ) -> AsyncIterator[TestEntry]:
-        wanted = search.casefold()
+        self, organisation_id: str, entries: Sequence[TestEntry], search: str, page_size: int
+    ) -> Sequence[TestEntry]:
+        """Reads no further than it takes to know that another page follows."""
+        wanted, found = _folded(search), []
         for portion in in_portions(entries, size_of):
             for entry, test in zip(portion, await self._records.definitions(organisation_id, portion), strict=True):
-                if any(wanted in text.casefold() for text in (*test.texts, *test.tags)):
-                    yield entry
+                if any(wanted in _folded(text) for text in (*test.texts, *test.tags)):
+                    found.append(entry)
+            if len(found) > page_size:
+                break
+        return found
+
+
+def _folded(text: str) -> str:
+    """An accented letter can be one character or two, and both look the same to whoever searches."""
+    return unicodedata.normalize("NFC", text.casefold())
 
 
 def new_entry(texts: NewTexts, test: TestDefinition, creation_id: str) -> TestEntry:

@@ -6,8 +6,9 @@ import secrets
 
 from greenroom_common import clock
 from greenroom_common.api.organisations import NewOrganisation, Organisation, OrganisationSettings, Role
-from greenroom_common.api.problems import NotFound, Unauthenticated
+from greenroom_common.api.problems import NotFound, Unauthenticated, require_same_request
 from greenroom_common.batching import Batcher
+from greenroom_common.digests import digest
 from greenroom_common.ids import new_id
 from greenroom_common.settings import Settings
 from greenroom_common.storage import mongo
@@ -44,13 +45,17 @@ class Accounts:
 
     async def create_organisation(self, organisation_id: str, new: NewOrganisation) -> Organisation:
         """Returns the organisation that has this id: the new one, or one made earlier."""
+        request_digest = digest(new.model_dump_json(exclude_defaults=True))
         row = {
             "_id": organisation_id,
+            "request_digest": request_digest,
             "format": FORMAT,
             "created_at": clock.now(),
             **new.model_dump(mode="json"),
         }
-        await mongo.insert_absent(self._organisations, [row])
+        if await mongo.insert_absent(self._organisations, [row]):
+            first = await self._organisations.find_one({"_id": organisation_id}) or {}
+            require_same_request(first.get("request_digest", request_digest), request_digest)
         return await self.organisation(organisation_id)
 
     async def organisation(self, organisation_id: str) -> Organisation:

@@ -55,6 +55,7 @@ async def _paging(
 Calling = Annotated[Call, Depends(_call)]
 Paged = Annotated[Paging, Depends(_paging)]
 Filter = Annotated[str | None, Query(min_length=1, max_length=200)]
+Search = Annotated[str, Query(max_length=200, description="Part of any text or tag, in any case. Empty finds all.")]
 IdempotencyKey = Annotated[
     str | None,
     Header(

@@ -6,14 +6,17 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
+from starlette.requests import ClientDisconnect
 
 from greenroom_common.api.problems import FieldError, Malformed, TooLarge, Unauthenticated
 from greenroom_gateway.domain.access import Need, require
 
 ROLE = "x-role"
 BODY_LIMIT = "x-max-body-bytes"
-BODY_BYTES = 16 * 2**20
+# Holds the largest test even from an encoder that escapes each character, at 12 bytes for an emoji.
+BODY_BYTES = 32 * 2**20
 LARGE_BODY_BYTES = 64 * 2**20
+BYTES_FOR_EACH_VALUE = 128
 
 
 def needs(role: Need, *, large: bool = False) -> dict[str, Any]:
@@ -39,14 +42,33 @@ async def _body(request: Request, limit: int) -> bytes:
     """The framework's own limit answers in plain text, and does not say what the limit is."""
     body, declared = bytearray(), int(request.headers.get("content-length", 0))
     if declared <= limit:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limit:
-                break
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > limit:
+                    break
+        except ClientDisconnect:
+            raise Malformed("The connection closed before the body's end.") from None
     if max(declared, len(body)) > limit:
-        message = f"The body is larger than {limit:,} bytes"
-        raise TooLarge(f"{message}.", errors=[FieldError(field="body", message=message, limit=limit)])
-    return bytes(body)
+        raise _too_large(f"The body is larger than {limit:,} bytes", limit)
+    whole, most = bytes(body), limit // BYTES_FOR_EACH_VALUE
+    if _has_more_values(whole, most):
+        raise _too_large(f"The body holds more than {most:,} JSON values", most)
+    return whole
+
+
+def _has_more_values(body: bytes, most: int) -> bool:
+    """Counted before parsing: two bytes can become an object and an error, and millions of those take gigabytes."""
+    if len(body) <= most:
+        return False
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # A value and its name have at most four quotes, so a body with more is past the limit anyway.
+    outside_strings = b"".join(unescaped.split(b'"', 4 * most + 4)[::2])
+    return sum(map(outside_strings.count, b",[{")) > most
+
+
+def _too_large(message: str, limit: int) -> TooLarge:
+    return TooLarge(f"{message}.", errors=[FieldError(field="body", message=message, limit=limit)])
 
 
 class _GuardedRoute(APIRoute):

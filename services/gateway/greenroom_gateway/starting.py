@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from greenroom_common import clock
+from greenroom_common.api.problems import Invalid
 from greenroom_common.api.results import Result
 from greenroom_common.api.runs import NewPreview, NewRun, Run
 from greenroom_common.digests import digest
@@ -25,7 +26,12 @@ async def start_run(call: Call, agent_id: str, new: NewRun, key: str | None) -> 
 
 async def preview(call: Call, agent_id: str, new: NewPreview, key: str | None) -> Result:
     inputs = {"tests": [new.test]} if new.test else {"test_ids": [new.test_id]}
-    run = await _start(call, agent_id, new, inputs, key, expires_at=clock.now() + PREVIEW_LIFE)
+    try:
+        run = await _start(call, agent_id, new, inputs, key, expires_at=clock.now() + PREVIEW_LIFE)
+    except Invalid as refusal:
+        if (fault := refusal.details.errors[0]).field == "test_ids[0]":
+            raise Invalid.field("test_id", fault.message) from None
+        raise
     result = None
     while result is None:
         result = await call.ask(AwaitPreview, run_id=run.id)

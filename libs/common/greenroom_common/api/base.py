@@ -1,7 +1,13 @@
+import re
+import unicodedata
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 from pydantic_core import PydanticCustomError
+
+# Controls, line breaks, and marks that reorder the text after them. `str.isprintable` would also refuse
+# joiners, which Persian and many emoji need, and every character that is newer than this Python.
+_BREAKS_A_LINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class Shape(BaseModel):
@@ -15,8 +21,9 @@ class Shape(BaseModel):
     )
 
 
-def invalid(message: str) -> PydanticCustomError:
-    return PydanticCustomError("invalid", "{message}", {"message": message})
+def invalid(message: str, *at: str) -> PydanticCustomError:
+    """`at` is the path to the field at fault, for a validator that is given a whole model."""
+    return PydanticCustomError("invalid", "{message}", {"message": message, "at": at})
 
 
 def _not_blank(text: str) -> str:
@@ -33,8 +40,10 @@ def up_to(characters: int) -> StringConstraints:
 
 
 def _one_line(text: str) -> str:
-    if not text.isprintable():
+    if _BREAKS_A_LINE.search(text):
         raise invalid("Must be one line of printable characters")
+    if all(unicodedata.category(character) in {"Cf", "Zs"} for character in text):
+        raise invalid("Must not be blank")
     return text
 
 

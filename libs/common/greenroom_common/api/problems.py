@@ -8,7 +8,12 @@ from greenroom_common.api.base import Shape
 
 MOST_FIELD_ERRORS = 100
 _LIMIT_KEYS = ("max_length", "min_length", "le", "ge", "lt", "gt")
-_PLAIN_MESSAGES = {"extra_forbidden": "Unknown field", "missing": "Required"}
+_PLAIN_MESSAGES = {
+    "extra_forbidden": "Unknown field",
+    "missing": "Required",
+    "model_attributes_type": "Input should be an object",
+    "model_type": "Input should be an object",
+}
 
 
 class FieldError(Shape):
@@ -97,10 +102,10 @@ class Invalid(Problem):
         return cls.fields([FieldError(field=field, message=message, limit=limit)])
 
     @classmethod
-    def fields(cls, errors: Sequence[FieldError]) -> "Invalid":
-        first = errors[0]
+    def fields(cls, errors: Sequence[FieldError], unlisted: int = 0) -> "Invalid":
+        first, others = errors[0], len(errors) - 1 + unlisted
         detail = f"{first.field}: {first.message}" if first.field else first.message
-        more = f" (and {len(errors) - 1} more)" if len(errors) > 1 else ""
+        more = f" (and {others} more)" if others else ""
         return cls(detail + more, errors=errors[:MOST_FIELD_ERRORS])
 
 
@@ -125,8 +130,8 @@ def field_error(error: Mapping[str, Any], skip: int = 0) -> FieldError:
     context = error.get("ctx", {})
     limit = next((context[key] for key in _LIMIT_KEYS if key in context), None)
     return FieldError(
-        field=field_path(error["loc"][skip:]),
-        message=_PLAIN_MESSAGES.get(error["type"], error["msg"]),
+        field=field_path((*error["loc"], *context.get("at", ()))[skip:]),
+        message=_PLAIN_MESSAGES.get(error["type"], error["msg"].replace(" after validation", "")),
         limit=limit if isinstance(limit, int | float) else None,
     )
 

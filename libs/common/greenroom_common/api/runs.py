@@ -50,7 +50,7 @@ class NewRun(Shape):
     @model_validator(mode="after")
     def _unsaved_inputs_need_a_label(self) -> Self:
         if self.label is None and (self.agent or self.tests):
-            raise invalid("A run that brings its own `agent` or `tests` needs a `label`")
+            raise invalid("A run that brings its own `agent` or `tests` needs a `label`", "label")
         return self
 
 
@@ -64,9 +64,9 @@ class NewPreview(Shape):
     @model_validator(mode="after")
     def _one_test_once(self) -> Self:
         if (self.test is None) == (self.test_id is None):
-            raise invalid("Give either `test` or `test_id`")
+            raise invalid("Give either `test` or `test_id`", "test")
         if self.settings.repeats != 1:
-            raise invalid("A preview runs its test once; `settings.repeats` must be 1")
+            raise invalid("A preview runs its test once; `settings.repeats` must be 1", "settings", "repeats")
         return self
 
 

@@ -16,6 +16,8 @@ from greenroom_common.api.tests import TestKind
 
 TestLimits = Mapping[TestKind, int]
 
+REMEMBERED_DELETIONS = 500
+
 
 class StoredText(Shape):
     ref: str
@@ -42,12 +44,21 @@ class TestEntry(Shape):
     """Never reused, so a cursor stays valid when tests are deleted."""
 
 
+class DeletedTest(Shape):
+    """Kept so that a late retry does not bring the test back, and its ETags fit no successor with its id."""
+
+    id: str
+    version: int
+    creation_id: str
+
+
 class AgentRecord(Shape):
     id: str
     name: str
     revisions: list[RevisionEntry]
     tests: list[TestEntry] = []
     tests_ever: int = 0
+    deleted: list[DeletedTest] = []
 
     @property
     def summary(self) -> AgentSummary:
@@ -90,9 +101,12 @@ def add_test(record: AgentRecord, test: TestEntry, limits: TestLimits) -> AgentR
     if earlier := record.created_by(test.creation_id):
         require_same_request(earlier.creation_digest, test.creation_digest)
         return record
+    if any(gone.creation_id == test.creation_id for gone in record.deleted):
+        raise Conflict("The test that was created with this Idempotency-Key has since been deleted.")
     if any(other.id == test.id for other in record.tests):
         raise Conflict(f"This agent already has a test with the id {test.id!r}.")
-    tests = [*record.tests, test.model_copy(update={"position": record.tests_ever + 1})]
+    version = 1 + max((gone.version for gone in record.deleted if gone.id == test.id), default=0)
+    tests = [*record.tests, test.model_copy(update={"position": record.tests_ever + 1, "version": version})]
     require_within_limits((each.kind for each in tests), limits, grown={test.kind})
     return record.model_copy(update={"tests": tests, "tests_ever": record.tests_ever + 1})
 
@@ -117,7 +131,9 @@ def next_version(current: TestEntry, edited: TestEntry) -> TestEntry:
 def remove_test(record: AgentRecord, test_id: str, expected: int | None) -> AgentRecord:
     current = record.test(test_id)
     _require_unchanged("test", current.version, expected)
-    return record.model_copy(update={"tests": [test for test in record.tests if test is not current]})
+    tests = [test for test in record.tests if test is not current]
+    deleted = [*record.deleted, DeletedTest(id=current.id, version=current.version, creation_id=current.creation_id)]
+    return record.model_copy(update={"tests": tests, "deleted": deleted[-REMEMBERED_DELETIONS:]})
 
 
 def require_within_limits(kinds: Iterable[TestKind], limits: TestLimits, grown: Iterable[TestKind]) -> None:

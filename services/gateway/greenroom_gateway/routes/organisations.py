@@ -4,7 +4,6 @@ from greenroom_common.api.organisations import (
     Organisation,
     OrganisationSettings,
 )
-from greenroom_common.api.problems import require_same_request
 from greenroom_gateway.accounts import new_key
 from greenroom_gateway.context import Calling, IdempotencyKey
 from greenroom_gateway.routing import needs, new_router
@@ -17,7 +16,6 @@ async def create_organisation(call: Calling, new: NewOrganisation, key: Idempote
     """A repeat makes no second organisation, but does make another owner's key: the first is not kept."""
     accounts, owner_key = call.gateway.accounts, new_key()
     organisation = await accounts.create_organisation(call.id_for("org", key), new)
-    require_same_request(organisation.name, new.name)
     await accounts.add_key(organisation.id, owner_key, "owner")
     return CreatedOrganisation(**dict(organisation), owner_key=owner_key)
 

@@ -13,6 +13,7 @@ from greenroom_gateway.context import (
     IdempotencyKey,
     IfMatch,
     Paged,
+    Search,
     expected_version,
     set_etag,
 )
@@ -28,7 +29,7 @@ async def list_tests(
     paging: Paged,
     kind: TestKind | None = None,
     tag: Filter = None,
-    search: Filter = None,
+    search: Search = "",
 ) -> Page[SavedTest]:
     """In the order of their creation, each with its latest result."""
     page = await call.ask(catalog.ListTests, agent_id=agent_id, paging=paging, kind=kind, tag=tag, search=search)
