@@ -9,6 +9,7 @@ from aiokafka.admin import NewTopic
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
 from faststream import AckPolicy
 from faststream.kafka import KafkaBroker
+from faststream.message import StreamMessage
 
 from greenroom_common.bus.port import Record, RecordHandler
 from greenroom_common.bus.topics import TOPICS
@@ -46,6 +47,7 @@ class KafkaBus:
             auto_offset_reset="earliest",
             heartbeat_interval_ms=1000,
             no_reply=True,
+            parser=_unparsed,
             decoder=_undecoded,
         )
 
@@ -90,6 +92,11 @@ class KafkaBus:
                     raise for_code(code)(f"Topic {name} could not be created: {why}")
 
     async def publish(self, records: Sequence[Record]) -> None:
+        # A deadline for each slice: under one for them all, a long enough backlog could never get out.
+        for start in range(0, len(records), BATCH_RECORDS):
+            await self._send(records[start : start + BATCH_RECORDS])
+
+    async def _send(self, records: Sequence[Record]) -> None:
         async with asyncio.timeout(PUBLISH_SECONDS):
             acknowledgements = [
                 await self._broker.publish(
@@ -108,6 +115,11 @@ class KafkaBus:
 
     async def close(self) -> None:
         await self._broker.stop()
+
+
+async def _unparsed(raw: ConsumerRecord) -> StreamMessage[Any]:
+    """FastStream's own parser raises on a header that is not text, and the record would be skipped."""
+    return StreamMessage(raw, b"")
 
 
 async def _undecoded(message: Any) -> Any:

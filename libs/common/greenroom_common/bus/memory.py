@@ -1,8 +1,10 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from greenroom_common.bus.port import Record, RecordHandler
+from greenroom_common.retrying import until_done
 
 
 class MemoryBus:
@@ -25,7 +27,11 @@ class MemoryBus:
         for record in records:
             by_topic[record.topic].append(record)
         await asyncio.gather(
-            *(handler(batch) for topic, batch in by_topic.items() for handler in self._groups[topic].values())
+            *(
+                until_done(partial(handler, batch), f"handling {topic}")
+                for topic, batch in by_topic.items()
+                for handler in self._groups[topic].values()
+            )
         )
 
     async def stop_consuming(self) -> None:

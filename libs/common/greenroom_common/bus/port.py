@@ -18,7 +18,7 @@ class Bus(Protocol):
     """Delivers each record at least once to each subscribed group, in order for one key."""
 
     def subscribe(self, topic: str, group: str, handler: RecordHandler) -> None:
-        """Call before `start`. A batch counts as delivered once `handler` has returned."""
+        """Call before `start`. A batch is given to `handler` again and again until it returns."""
 
     async def start(self) -> None: ...
 

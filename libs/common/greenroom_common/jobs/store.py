@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from pymongo import UpdateOne
+from pymongo.errors import PyMongoError
 
 from greenroom_common import clock
 from greenroom_common.batching import Batcher
@@ -62,12 +63,17 @@ class JobStore:
             for jobs, state in ((starting, leased), (waiting, {"attempt": 0, "due": now}))
             for job in jobs
         ]
-        known = await mongo.insert_absent(self._rows, rows)
-        return [
-            Lease(job.id, job.organisation_id, holder, 1, job.command)
-            for position, job in enumerate(starting)
-            if position not in known
-        ]
+        ours = {"_id": {"$in": [job.id for job in starting]}, "holder": holder}
+        try:
+            some_known = await mongo.insert_absent(self._rows, rows)
+        except PyMongoError:
+            # Some may have been stored, and would sit out a lease that nobody works under.
+            await self._rows.update_many(ours, {"$set": {"attempt": 0, "due": now}, "$unset": {"holder": ""}})
+            raise
+        if some_known:
+            # A known row can be our own, from a write that timed out and was repeated.
+            return [_lease(row) for row in await self._rows.find(ours).to_list()]
+        return [Lease(job.id, job.organisation_id, holder, 1, job.command) for job in starting]
 
     async def organisations_waiting(self) -> list[str]:
         return await self._rows.distinct("organisation_id", {"due": {"$lte": clock.now()}})
@@ -96,8 +102,8 @@ class JobStore:
         renewed = await self._rows.update_many(held, {"$max": {"due": now + self._term}})
         if renewed.matched_count == len(leases):
             return []
-        kept = set(await self._rows.distinct("_id", held))
-        return [lease for lease in leases if lease.job_id not in kept]
+        kept = {(row["_id"], row["holder"]) for row in await self._rows.find(held, {"holder": 1}).to_list()}
+        return [lease for lease in leases if (lease.job_id, lease.holder) not in kept]
 
     async def end_all_leases(self) -> None:
         """Only for a process that knows itself to be the only worker."""

@@ -45,8 +45,8 @@ class DocumentStore:
         rows: list[Row] = []
         for ref, body in bodies.items():
             key = f"{organisation_id}/{ref}"
-            parts = [body[start : start + PART_BYTES] for start in range(0, len(body), PART_BYTES)]
-            rows += ({"_id": f"{key}/{n}", "body": part, **shared} for n, part in enumerate(parts[1:], 1))
+            parts = [body[start : start + PART_BYTES] for start in range(0, len(body), PART_BYTES)] or [b""]
+            rows += ({"_id": _part(key, n), "body": part, **shared} for n, part in enumerate(parts[1:], 1))
             rows.append({"_id": key, "body": parts[0], "parts": len(parts), **shared})
         await self._writer.submit(rows)
 
@@ -55,7 +55,7 @@ class DocumentStore:
         for ref, row in zip(refs, await self._read(organisation_id, refs), strict=True):
             body = row["body"]
             if row["parts"] > 1:
-                rest = await self._read(organisation_id, [f"{ref}/{n}" for n in range(1, row["parts"])])
+                rest = await self._read(organisation_id, [_part(ref, n) for n in range(1, row["parts"])])
                 body += b"".join(part["body"] for part in rest)
             found.append(body)
         return found
@@ -85,3 +85,8 @@ class DocumentStore:
     async def _find(self, batches: list[list[str]]) -> list[list[Row | None]]:
         rows = iter(await mongo.find_each(self._rows, list(chain.from_iterable(batches))))
         return [[next(rows) for _ in batch] for batch in batches]
+
+
+def _part(path: str, number: int) -> str:
+    """Under the document, so that it is erased with it, and after an empty segment, which no reference has."""
+    return f"{path}//{number}"

@@ -48,8 +48,9 @@ class Outbox(Generic[State, Event]):
 
     async def expect(self, stream: str, organisation_id: str) -> None:
         """Call before a stream's first append, so that no crash leaves a stream that nobody follows."""
-        row = {"_id": stream, "organisation_id": organisation_id, "at": clock.now()}
-        await mongo.insert_absent(self._marks, [row])
+        # The time is renewed, or the row of an earlier attempt could be dropped just as this one begins.
+        change = {"$set": {"organisation_id": organisation_id}, "$max": {"at": clock.now()}}
+        await mongo.through_outages(lambda: self._marks.update_one({"_id": stream}, change, upsert=True))
 
     def offer(self, commit: Commit[State, Event]) -> None:
         for name in self._followers:
@@ -106,7 +107,8 @@ class Outbox(Generic[State, Event]):
             feed.wake.clear()
             offered, feed.offered = feed.offered, []
             waiting = len(feed.waiting)
-            commits = await self._due(name, stream, position, offered)
+            # Whoever waits is owed other replicas' commits too, and only the log has those.
+            commits = await self._due(name, stream, position, [] if waiting else offered)
             if commits:
                 await self._followers[name](commits)
                 position = commits[-1].version
