@@ -86,7 +86,7 @@ class Transport:
             headers={"Content-Type": "application/json", **(headers or {})},
             params={name: value for name, value in query.items() if value is not None},
         )
-        repeatable = method in {"GET", "PUT"} or "Idempotency-Key" in request.headers
+        repeatable = method == "GET" or "Idempotency-Key" in request.headers
         for pause in RETRY_PAUSES if repeatable else ():
             try:
                 return self._send(request)

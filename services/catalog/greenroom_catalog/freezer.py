@@ -32,6 +32,7 @@ class Freezer:
             agent_id=record.id,
             revision=None if request.agent else len(record.revisions),
             agent_ref=f"{folder}/agent" if request.agent else current.ref,
+            agent_model=agent.model,
             settings=freezing.resolve_settings(request.settings, agent),
             folder=folder,
             tests=[],

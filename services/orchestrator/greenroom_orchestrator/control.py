@@ -93,7 +93,7 @@ class Control:
                 "No judge model is set. Set the organisation's `judge_model`, or GREENROOM_JUDGE_MODEL",
             )
         adopted = await self._runs.read_models.adopted_judge(request.organisation_id, request.inputs.agent_id)
-        return adopted or request.inputs.settings.model
+        return adopted or request.inputs.agent_model or request.inputs.settings.model
 
     async def _acknowledge(self, run: RunState) -> Run:
         await self._runs.readable(run.started.run_id)

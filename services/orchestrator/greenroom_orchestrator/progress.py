@@ -1,6 +1,7 @@
 """What moves a run on without a request: the workers' replies, dead letters, and the sweeper."""
 
 import asyncio
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
@@ -15,6 +16,8 @@ from greenroom_common.messages.cases import CaseReply
 from greenroom_common.storage import mongo
 from greenroom_orchestrator.domain.decide import LoseCase, Sweep
 from greenroom_orchestrator.run_log import RunLog
+
+log = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 2
 
@@ -43,7 +46,10 @@ class Progress:
 
     async def sweep(self) -> None:
         for run_id in await self._runs.outbox.recover():
-            await self._runs.handle(run_id, [self._sweep])
+            try:
+                await self._runs.handle(run_id, [self._sweep])
+            except Exception:
+                log.exception("Run %s could not be swept; the others go on", run_id)
 
 
 def _dead_letter(record: Record) -> mongo.Row:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from greenroom_cli.arguments import SERVICES
-from greenroom_cli.programs.child import Child, child, free_port
+from greenroom_cli.programs.child import Child, child, free_ports
 
 START_SECONDS = 120
 
@@ -18,7 +18,9 @@ START_SECONDS = 120
 class ServiceProcesses:
     def __init__(self, logs: Path, environment: Mapping[str, str], host: str, gateway_port: int) -> None:
         self._logs = logs
-        self._addresses = {name: ("127.0.0.1", free_port()) for name in SERVICES} | {"gateway": (host, gateway_port)}
+        ports = [port for port in free_ports(len(SERVICES) + 1) if port != gateway_port]
+        self._addresses = {name: ("127.0.0.1", port) for name, port in zip(SERVICES, ports, strict=False)}
+        self._addresses["gateway"] = (host, gateway_port)
         urls = {name: f"http://{address}:{port}" for name, (address, port) in self._addresses.items()}
         self.environment = {
             "GREENROOM_INTERNAL_KEY": secrets.token_urlsafe(32),

@@ -19,6 +19,8 @@ class FrozenInputs(Shape):
     agent_id: str
     revision: int | None
     agent_ref: str
+    agent_model: str | None = None
+    """The agent's own, whatever the run's settings try in its place."""
     settings: RunSettings
     folder: str
     tests: list[FrozenTest]

@@ -1,7 +1,7 @@
 from functools import cache
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 
 from greenroom_common.api.base import Shape
 
@@ -10,6 +10,9 @@ Reply = TypeVar("Reply")
 
 class Request(Shape, Generic[Reply]):
     """The type argument is the reply's. The gateway fills in the organisation from the credential."""
+
+    # A process uses few of these, and building them all takes a third of a second.
+    model_config = ConfigDict(defer_build=True)
 
     service: ClassVar[str]
     organisation_id: str
