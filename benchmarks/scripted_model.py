@@ -55,7 +55,7 @@ def verdicts(asked: Asked, *given: str) -> dict[str, Any]:
     return {
         key: {"explanation": f"Scripted as {verdict}.", "quote": "", "verdict": verdict}
         for key, verdict in zip(keys, chosen, strict=False)
-    }
+    } | ({"overall": "Scripted."} if "chat" in asked.data else {})
 
 
 def default_reply(asked: Asked) -> str | dict[str, Any]:
@@ -64,6 +64,8 @@ def default_reply(asked: Asked) -> str | dict[str, Any]:
             return verdicts(asked)
         case "requirements":
             return {"requirements": asked.data["expectation"].split(". ")}
+        case "customer":
+            return {"message": f"This is my message number {len(asked.data['chat']) // 2 + 1}.", "status": "continue"}
         case _:
             return ANSWER
 
@@ -87,6 +89,15 @@ def completion(
         "usage": {"prompt_tokens": prompt_tokens, "completion_tokens": len(text or "") // 4},
     }
     return web.Response(body=to_json(reply), content_type="application/json")
+
+
+def calling(*calls: tuple[str, dict[str, Any]]) -> web.Response:
+    """A reply that asks for these tools, each as a name and its arguments."""
+    listed = [
+        {"id": f"call_{number}", "type": "function", "function": {"name": name, "arguments": to_json(given).decode()}}
+        for number, (name, given) in enumerate(calls)
+    ]
+    return completion(None, "tool_calls", tool_calls=listed)
 
 
 class ScriptedModel:

@@ -17,6 +17,7 @@ from greenroom_common.settings import Settings
 from tests.support import Gate, loopback_server
 
 OPERATOR_KEY = secrets.token_urlsafe(32)
+SECRET_KEY = secrets.token_urlsafe(32)
 LEASE_SECONDS = 5
 
 
@@ -133,6 +134,8 @@ def variables(mongo_url, model_url, **others):
         "GREENROOM_MONGO_URL": mongo_url,
         "GREENROOM_NAMESPACE": f"test-{secrets.token_hex(4)}",
         "GREENROOM_OPERATOR_KEY": OPERATOR_KEY,
+        "GREENROOM_SECRET_KEYS": SECRET_KEY,
+        "GREENROOM_ALLOWED_ADDRESSES": "127.0.0.1",
         "GREENROOM_LEASE_SECONDS": str(LEASE_SECONDS),
         "GREENROOM_DRAIN_SECONDS": "5",
         "GREENROOM_KAFKA_PARTITIONS": "2",

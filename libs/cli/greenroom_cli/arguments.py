@@ -29,11 +29,27 @@ def parser() -> ArgumentParser:
     run.add_argument("suite", type=Path, metavar="SUITE")
     run.add_argument("--label", default="cli", help="one run is active for each label (default: cli)")
     run.add_argument("--model", help="try this model in place of the agent's")
+    run.add_argument("--kind", choices=["replay", "simulation"], help="run only tests of this kind")
+    run.add_argument("--only", action="append", metavar="ID", help="run only the test with this id; may be repeated")
+    run.add_argument("--tool", action="append", metavar="NAME=MODE", help="off, simulated or live; may be repeated")
+    _platform(run)
+    _real_actions(run)
+    run.add_argument("--transcripts", action="store_true", help="show each case's whole chat")
     run.add_argument("--repeats", type=int, metavar="N", help="trials of each test (default: 1)")
-    run.add_argument("--concurrency", type=int, metavar="N", help="cases side by side (default: 64)")
+    run.add_argument("--concurrency", type=int, metavar="N", help="cases side by side (default: 64; external: 8)")
     run.add_argument("--reply-seconds", type=float, metavar="S", help="time for one reply (default: 120)")
     _reports(run)
     _server(run)
+
+    tools = command("tools", "list what each of a suite's tools does in a test")
+    tools.add_argument("suite", type=Path, metavar="SUITE")
+    _platform(tools)
+
+    chat = command("chat", "chat with a saved agent in the playground")
+    chat.add_argument("agent", metavar="AGENT", help="its name or id")
+    _platform(chat)
+    _real_actions(chat)
+    _server(chat)
 
     serve = command("serve", "serve the whole stack on this machine")
     _address(serve, "127.0.0.1", 8400)
@@ -48,6 +64,16 @@ def parser() -> ArgumentParser:
 def _reports(command: ArgumentParser) -> None:
     command.add_argument("--json", metavar="FILE", help="write the results as JSON; - is standard output")
     command.add_argument("--junit", metavar="FILE", help="write the results as JUnit XML")
+
+
+def _platform(command: ArgumentParser) -> None:
+    command.add_argument("--platform", choices=["website", "internal"], help="decides the tools and extra instructions")
+
+
+def _real_actions(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--allow-real-actions", action="store_true", help="for an agent that acts for real, or to repeat a live action"
+    )
 
 
 def _server(command: ArgumentParser) -> None:

@@ -1,7 +1,9 @@
 """The Python client for Greenroom's API."""
 
 from greenroom.client import Greenroom
-from greenroom_common.api.agents import Agent, AgentConfig
+from greenroom_common.api.agents import Agent, AgentConfig, Deployment, KnowledgeDocument, Procedure
+from greenroom_common.api.chats import Chat, ChatMessage
+from greenroom_common.api.endpoints import Endpoint
 from greenroom_common.api.events import CaseFinishedEvent, RunEvent, RunFinishedEvent, RunStartedEvent
 from greenroom_common.api.organisations import NewOrganisation, OrganisationSettings
 from greenroom_common.api.problems import (
@@ -9,6 +11,7 @@ from greenroom_common.api.problems import (
     EditedMeanwhile,
     Forbidden,
     Invalid,
+    ModelOrAgentFailed,
     NotFound,
     Problem,
     RunActive,
@@ -18,24 +21,33 @@ from greenroom_common.api.problems import (
 )
 from greenroom_common.api.results import Result
 from greenroom_common.api.runs import NewPreview, NewRun, RequestedSettings, Run
-from greenroom_common.api.tests import Message, ReplayTest, SavedTest
+from greenroom_common.api.tests import Message, ReplayTest, SavedTest, SimulationTest
+from greenroom_common.api.tools import Mock, Tool, ToolCheck
 
 __all__ = [
     "Agent",
     "AgentConfig",
     "CaseFinishedEvent",
+    "Chat",
+    "ChatMessage",
     "Conflict",
+    "Deployment",
     "EditedMeanwhile",
+    "Endpoint",
     "Forbidden",
     "Greenroom",
     "Invalid",
+    "KnowledgeDocument",
     "Message",
+    "Mock",
+    "ModelOrAgentFailed",
     "NewOrganisation",
     "NewPreview",
     "NewRun",
     "NotFound",
     "OrganisationSettings",
     "Problem",
+    "Procedure",
     "ReplayTest",
     "RequestedSettings",
     "Result",
@@ -45,7 +57,10 @@ __all__ = [
     "RunFinishedEvent",
     "RunStartedEvent",
     "SavedTest",
+    "SimulationTest",
     "TooLarge",
+    "Tool",
+    "ToolCheck",
     "Unauthenticated",
     "Unavailable",
 ]

@@ -6,6 +6,7 @@ import httpx2
 
 from greenroom.transport import Transport, if_match, once, path, reader
 from greenroom_common.api.agents import Agent, AgentConfig, AgentSummary, Revision, RevisionSummary
+from greenroom_common.api.chats import Chat, ChatMessage
 from greenroom_common.api.events import RunEvent, RunFinishedEvent
 from greenroom_common.api.organisations import (
     CreatedOrganisation,
@@ -16,8 +17,10 @@ from greenroom_common.api.organisations import (
 from greenroom_common.api.outcomes import Outcome
 from greenroom_common.api.problems import Unavailable
 from greenroom_common.api.results import Result
-from greenroom_common.api.runs import NewPreview, NewRun, Run, StopMode, StopRequest
+from greenroom_common.api.runs import NewPreview, NewRun, Run, RunOptions, StopMode, StopRequest
+from greenroom_common.api.secrets import NewSecret, Secret
 from greenroom_common.api.tests import SavedTest, TestDefinition, TestKind
+from greenroom_common.api.tools import Platform
 
 RECONNECTS = 120
 # The server sends a comment every few seconds, so a longer silence means a dead connection.
@@ -48,6 +51,15 @@ class Greenroom:
 
     def save_settings(self, settings: OrganisationSettings) -> Organisation:
         return self._api.call(Organisation, "PUT", path("organisation", "settings"), settings)
+
+    def secrets(self) -> Iterator[Secret]:
+        return self._api.pages(Secret, path("secrets"))
+
+    def put_secret(self, name: str, origin: str, value: str) -> Secret:
+        return self._api.call(Secret, "PUT", path("secrets", name), NewSecret(origin=origin, value=value))
+
+    def delete_secret(self, name: str, origin: str) -> None:
+        self._api.send("DELETE", path("secrets", name), origin=origin)
 
     def agents(self, name: str | None = None) -> Iterator[AgentSummary]:
         return self._api.pages(AgentSummary, path("agents"), name=name)
@@ -90,6 +102,19 @@ class Greenroom:
 
     def delete_test(self, agent_id: str, test_id: str, *, version: int | None = None) -> None:
         self._api.send("DELETE", path("agents", agent_id, "tests", test_id), headers=if_match(version))
+
+    def chat(
+        self, agent_id: str, message: ChatMessage, chat_id: str | None = None, idempotency_key: str | None = None
+    ) -> Chat:
+        """Sends a message in the playground. Without a `chat_id` it opens a new chat."""
+        steps = ("chats", chat_id, "messages") if chat_id else ("chats",)
+        return self._api.call(Chat, "POST", path("agents", agent_id, *steps), message, once(idempotency_key))
+
+    def get_chat(self, agent_id: str, chat_id: str) -> Chat:
+        return self._api.call(Chat, "GET", path("agents", agent_id, "chats", chat_id))
+
+    def run_options(self, agent_id: str, platform: Platform | None = None) -> RunOptions:
+        return self._api.call(RunOptions, "GET", path("agents", agent_id, "run-options"), platform=platform)
 
     def start_run(self, agent_id: str, new: NewRun | None = None, idempotency_key: str | None = None) -> Run:
         """Returns at once. With no `new`, every saved test runs."""

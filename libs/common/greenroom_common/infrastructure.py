@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from greenroom_common.bus.memory import MemoryBus
 from greenroom_common.bus.port import Bus
+from greenroom_common.egress.client import Egress
 from greenroom_common.models.client import ModelClient
 from greenroom_common.settings import Settings
 from greenroom_common.storage import mongo
 from greenroom_common.storage.documents import DocumentStore
+from greenroom_common.storage.secrets import SecretStore
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Infrastructure:
     documents: DocumentStore
     bus: Bus
     models: ModelClient
+    secrets: SecretStore
+    egress: Egress
 
     @property
     def alone(self) -> bool:
@@ -30,12 +34,13 @@ class Infrastructure:
 async def connected(settings: Settings, bus: Bus) -> AsyncIterator[Infrastructure]:
     assert settings.mongo_url is not None
     database = mongo.connect(settings.mongo_url.get_secret_value(), settings.namespace)
-    models = ModelClient(settings)
+    models, egress = ModelClient(settings), Egress(settings)
     try:
         documents = DocumentStore(database)
         await documents.prepare()
-        yield Infrastructure(settings, database, documents, bus, models)
+        yield Infrastructure(settings, database, documents, bus, models, SecretStore(database, settings), egress)
     finally:
         await bus.close()
         await models.close()
+        await egress.close()
         database.client.close()

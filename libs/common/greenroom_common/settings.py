@@ -2,10 +2,11 @@ from pathlib import Path
 from typing import Annotated
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 Positive = Annotated[int, Field(gt=0)]
+_LISTED = BeforeValidator(lambda given: given.replace(",", " ").split() if isinstance(given, str) else given)
 
 
 class Settings(BaseSettings):
@@ -22,6 +23,9 @@ class Settings(BaseSettings):
     openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
     judge_model: str | None = None
+    customer_model: str | None = None
+    search_url: str | None = None
+    allowed_addresses: Annotated[list[str], NoDecode, _LISTED] = []
 
     data_dir: Path = user_data_path("greenroom")
     mongo_url: SecretStr | None = None
@@ -32,9 +36,11 @@ class Settings(BaseSettings):
 
     operator_key: Annotated[SecretStr, Field(min_length=32)] | None = None
     internal_key: Annotated[SecretStr, Field(min_length=32)] | None = None
+    secret_keys: Annotated[list[Annotated[SecretStr, Field(min_length=32)]], NoDecode, _LISTED] = []
     service_urls: dict[str, str] = {}
 
     max_replay_tests: Positive = 200
+    max_simulation_tests: Positive = 25
     worker_capacity: Positive = 2400
     lease_seconds: Annotated[float, Field(gt=0)] = 15
     drain_seconds: Annotated[float, Field(ge=0)] = 150

@@ -5,6 +5,7 @@ from greenroom_common import clock
 from greenroom_common.api.agents import Agent, AgentSummary, Revision, RevisionSummary
 from greenroom_common.api.paging import BY_NAME, BY_NUMBER, Page
 from greenroom_common.api.problems import require_same_request
+from greenroom_common.messages.inputs import CurrentAgent
 from greenroom_common.requests import catalog as requests
 
 
@@ -30,6 +31,10 @@ class Agents:
 
     async def find(self, request: requests.FindAgent) -> AgentSummary:
         return await self._records.summary(request)
+
+    async def locate(self, request: requests.LocateAgent) -> CurrentAgent:
+        record = await self._records.load(request)
+        return CurrentAgent(revision=len(record.revisions), ref=record.revisions[-1].config.ref)
 
     async def get(self, request: requests.GetAgent) -> Agent:
         return await self._agent(request.organisation_id, await self._records.load(request))

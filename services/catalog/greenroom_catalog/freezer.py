@@ -2,24 +2,33 @@ from collections.abc import AsyncIterator, Sequence
 
 from greenroom_catalog.domain import freezing
 from greenroom_catalog.domain.freezing import Halves
-from greenroom_catalog.domain.record import AgentRecord, TestLimits, require_within_limits
+from greenroom_catalog.domain.record import AgentRecord, TestEntry, TestLimits, require_within_limits
+from greenroom_catalog.domain.run_settings import resolve_settings, run_options
 from greenroom_catalog.records import AgentRecords
 from greenroom_catalog.saved_tests import size_of
 from greenroom_common.api.paging import in_portions
+from greenroom_common.api.runs import RunOptions
+from greenroom_common.api.tests import TestDefinition
 from greenroom_common.ids import new_id
 from greenroom_common.messages.documents import rubric_ref, script_ref
 from greenroom_common.messages.inputs import FrozenInputs
-from greenroom_common.requests.catalog import FreezeInputs
+from greenroom_common.requests.catalog import FreezeInputs, GetRunOptions
 from greenroom_common.storage.documents import DocumentStore, encode
 
 
 class Freezer:
     """Copies a run's tests into documents that the run owns, so that no later edit can reach them."""
 
-    def __init__(self, records: AgentRecords, documents: DocumentStore, limits: TestLimits) -> None:
+    def __init__(self, records: AgentRecords, documents: DocumentStore, limits: TestLimits, can_search: bool) -> None:
         self._records = records
         self._documents = documents
         self._limits = limits
+        self._can_search = can_search
+
+    async def options(self, request: GetRunOptions) -> RunOptions:
+        record = await self._records.load(request)
+        agent = await self._records.config(request.organisation_id, record.revisions[-1].config)
+        return run_options(agent, request.platform, can_search=self._can_search)
 
     async def freeze(self, request: FreezeInputs) -> FrozenInputs:
         return await self._records.reading(request, lambda record: self._freeze(request, record))
@@ -27,18 +36,20 @@ class Freezer:
     async def _freeze(self, request: FreezeInputs, record: AgentRecord) -> FrozenInputs:
         current = record.revisions[-1].config
         agent = request.agent or await self._records.config(request.organisation_id, current)
+        brought, entries = self._choose(request, record)
+        kinds = {test.kind for test in brought} | {entry.kind for entry in entries}
         folder = f"{request.owner}/{new_id('inputs')[:15]}"
         inputs = FrozenInputs(
             agent_id=record.id,
             revision=None if request.agent else len(record.revisions),
             agent_ref=f"{folder}/agent" if request.agent else current.ref,
             agent_model=agent.model,
-            settings=freezing.resolve_settings(request.settings, agent),
+            settings=resolve_settings(request.settings, agent, kinds, can_search=self._can_search),
             folder=folder,
             tests=[],
         )
         bodies = {inputs.agent_ref: encode(request.agent)} if request.agent else {}
-        async for portion in self._tests(request, record):
+        async for portion in self._parted(request.organisation_id, brought, entries):
             for halves in portion:
                 ref = inputs.test_ref(len(inputs.tests))
                 bodies |= {script_ref(ref): halves.script, rubric_ref(ref): halves.rubric}
@@ -47,16 +58,22 @@ class Freezer:
             bodies = {}
         return inputs
 
-    async def _tests(self, request: FreezeInputs, record: AgentRecord) -> AsyncIterator[Sequence[Halves]]:
-        if request.tests is not None:
+    def _choose(self, request: FreezeInputs, record: AgentRecord) -> tuple[list[TestDefinition], list[TestEntry]]:
+        brought, entries = [], []
+        if request.tests is None:
+            entries = freezing.choose_saved(record, request.test_ids, request.kind)
+        else:
             kinds = [test.kind for test in request.tests]
             require_within_limits(kinds, self._limits, grown=set(kinds))
             brought = freezing.choose_brought(request.tests, request.test_ids, request.kind)
-            freezing.require_runnable(len(brought), request.settings.repeats)
+        freezing.require_runnable(len(brought) + len(entries), request.settings.repeats)
+        return brought, entries
+
+    async def _parted(
+        self, organisation_id: str, brought: Sequence[TestDefinition], entries: Sequence[TestEntry]
+    ) -> AsyncIterator[Sequence[Halves]]:
+        if brought:
             yield [freezing.part(test, version=None) for test in brought]
-            return
-        entries = freezing.choose_saved(record, request.test_ids, request.kind)
-        freezing.require_runnable(len(entries), request.settings.repeats)
         for portion in in_portions(entries, size_of):
-            definitions = await self._records.definitions(request.organisation_id, portion)
+            definitions = await self._records.definitions(organisation_id, portion)
             yield [freezing.part(test, entry.version) for entry, test in zip(portion, definitions, strict=True)]

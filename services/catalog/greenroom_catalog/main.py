@@ -12,8 +12,12 @@ from greenroom_common.infrastructure import Infrastructure
 
 @asynccontextmanager
 async def running(infrastructure: Infrastructure) -> AsyncIterator[Handlers]:
-    documents = infrastructure.documents
-    limits: TestLimits = {"replay": infrastructure.settings.max_replay_tests}
+    documents, settings = infrastructure.documents, infrastructure.settings
+    limits: TestLimits = {"replay": settings.max_replay_tests, "simulation": settings.max_simulation_tests}
     records = AgentRecords(infrastructure.database, documents)
     await records.prepare()
-    yield handlers_in(Agents(records), SavedTests(records, limits), Freezer(records, documents, limits))
+    yield handlers_in(
+        Agents(records),
+        SavedTests(records, limits),
+        Freezer(records, documents, limits, can_search=bool(settings.search_url)),
+    )

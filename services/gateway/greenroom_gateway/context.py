@@ -12,6 +12,7 @@ from greenroom_common.digests import digest
 from greenroom_common.ids import new_id
 from greenroom_common.requests import base as port
 from greenroom_common.settings import Settings
+from greenroom_common.storage.secrets import SecretStore
 from greenroom_gateway.accounts import Accounts
 from greenroom_gateway.domain.access import Caller
 from greenroom_gateway.watching import Watching
@@ -21,6 +22,7 @@ from greenroom_gateway.watching import Watching
 class Gateway:
     settings: Settings
     accounts: Accounts
+    secrets: SecretStore
     services: port.Services
     watching: Watching
 

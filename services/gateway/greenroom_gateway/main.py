@@ -10,7 +10,7 @@ from greenroom_gateway.accounts import Accounts
 from greenroom_gateway.context import Gateway
 from greenroom_gateway.contract import completed
 from greenroom_gateway.refusals import explain_refusals
-from greenroom_gateway.routes import agents, organisations, runs, tests
+from greenroom_gateway.routes import agents, organisations, playground, runs, secrets, tests
 from greenroom_gateway.watching import Watching
 
 LOCAL_ORGANISATION = "org_local"
@@ -23,7 +23,7 @@ def public_app() -> FastAPI:
         summary="Tells a team what a change to their customer-facing AI agent really changed.",
         generate_unique_id_function=lambda route: route.name,
     )
-    for routes in (organisations, agents, tests, runs):
+    for routes in (organisations, secrets, agents, tests, runs, playground):
         app.include_router(routes.router)
     explain_refusals(app)
     generated = app.openapi
@@ -38,5 +38,5 @@ async def wired_app(infrastructure: Infrastructure, services: Services) -> FastA
         await accounts.create_organisation(LOCAL_ORGANISATION, NewOrganisation(name="Local"))
         await accounts.add_key(LOCAL_ORGANISATION, settings.local_key.get_secret_value(), "owner")
     app = public_app()
-    app.state.gateway = Gateway(settings, accounts, services, Watching(services))
+    app.state.gateway = Gateway(settings, accounts, infrastructure.secrets, services, Watching(services))
     return app

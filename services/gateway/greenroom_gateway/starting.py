@@ -63,5 +63,6 @@ async def _start(
         inputs=frozen,
         label=label,
         judge_model=organisation.settings.judge_model or call.gateway.settings.judge_model,
+        customer_model=organisation.settings.customer_model or call.gateway.settings.customer_model,
         expires_at=expires_at,
     )

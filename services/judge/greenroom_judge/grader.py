@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from greenroom_common.api.outcomes import NO_USAGE
-from greenroom_common.api.results import JudgedRequirement
+from greenroom_common.messages.documents import Judgement
 from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
 from greenroom_common.models.client import ModelClient
 from greenroom_judge.domain import splitting, verdicts
@@ -27,12 +27,12 @@ class Grader:
                 return cuts
         return splitting.sentence_cuts(expectation)
 
-    async def grade(self, evidence: Evidence, requirements: Sequence[str]) -> list[JudgedRequirement]:
+    async def grade(self, evidence: Evidence, requirements: Sequence[str]) -> Judgement:
         faults: list[str] = []
         for _ in range(TRIES):
-            call = verdicts.verdict_call(evidence.shown, requirements, self._model, self._seconds, roomy=bool(faults))
+            call = verdicts.verdict_call(evidence, requirements, self._model, self._seconds, roomy=bool(faults))
             try:
-                return verdicts.read_verdicts(await self._complete(call), requirements, evidence.agent_words)
+                return verdicts.read_verdicts(await self._complete(call), requirements, evidence)
             except verdicts.Unreadable as fault:
                 faults.append(str(fault))
         causes = ", and then ".join(dict.fromkeys(faults))

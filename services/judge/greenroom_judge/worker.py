@@ -9,6 +9,7 @@ from greenroom_common.messages.documents import Judgement, Performance, Rubric, 
 from greenroom_common.models.calls import ModelFailed
 from greenroom_judge.domain.evidence import evidence_of
 from greenroom_judge.domain.splitting import requirements_of
+from greenroom_judge.domain.tool_checks import decide_check
 from greenroom_judge.grader import Grader
 from greenroom_judge.splits import Splits
 
@@ -42,12 +43,15 @@ class Judge:
     async def _judge(self, case: CaseJob[JudgeCase], grader: Grader) -> Judgement:
         command = case.command
         refs = [command.script_ref, command.rubric_ref, command.performance_ref]
-        stop, (script, rubric, performance) = await asyncio.gather(
+        stop, (script, rubric_body, played) = await asyncio.gather(
             case.stops.mode(command.run_id), self._documents.bodies(command.organisation_id, refs)
         )
         if stop == "now":
             raise Interrupted
-        expectation = Rubric.model_validate_json(rubric).expectation
+        rubric, performance = Rubric.model_validate_json(rubric_body), Performance.model_validate_json(played)
+        expectation = rubric.expectation
         cuts = await self._splits.cuts(command.organisation_id, expectation, lambda: grader.split(expectation))
-        evidence = evidence_of(Script.model_validate_json(script), Performance.model_validate_json(performance))
-        return Judgement(requirements=await grader.grade(evidence, requirements_of(expectation, cuts)))
+        evidence = evidence_of(Script.model_validate_json(script), performance)
+        judgement = await grader.grade(evidence, requirements_of(expectation, cuts))
+        checks = [decide_check(check, performance) for check in rubric.tool_checks]
+        return judgement.model_copy(update={"requirements": [*judgement.requirements, *checks]})

@@ -56,6 +56,7 @@ class Control:
                     ordinal=turn.ordinal if turn else 0,
                     judge_model=judge_model,
                     judge_adopted=request.judge_model is None,
+                    customer_model=request.customer_model or judge_model,
                     expires_at=request.expires_at,
                     trace=telemetry.current_trace(),
                 )
@@ -87,13 +88,14 @@ class Control:
         return run
 
     async def _adopted_judge(self, request: StartRun) -> str:
-        if not self._local:
-            raise Invalid.field(
-                "judge_model",
-                "No judge model is set. Set the organisation's `judge_model`, or GREENROOM_JUDGE_MODEL",
-            )
-        adopted = await self._runs.read_models.adopted_judge(request.organisation_id, request.inputs.agent_id)
-        return adopted or request.inputs.agent_model or request.inputs.settings.model
+        inputs = request.inputs
+        if self._local:
+            adopted = await self._runs.read_models.adopted_judge(request.organisation_id, inputs.agent_id)
+            if model := adopted or inputs.agent_model:
+                return model
+        raise Invalid.field(
+            "judge_model", "No judge model is set. Set GREENROOM_JUDGE_MODEL, or the organisation's `judge_model`"
+        )
 
     async def _acknowledge(self, run: RunState) -> Run:
         await self._runs.readable(run.started.run_id)

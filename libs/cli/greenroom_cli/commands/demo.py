@@ -18,6 +18,8 @@ from greenroom_cli.suites.suite import Suite, read_suite
 SUITE = Path(example.__file__).with_name("bakery.yaml")
 # The kind of slip that a tidy-up of a prompt brings.
 EDIT = ("Saturday 7:00 to 13:00", "Saturday 7:00 to 16:00")
+# It stops answering questions when it is offered tools, and takes minutes over a simulation.
+FOR_THE_SMALL_MODEL: dict[str, object] = {"temperature": 0, "procedures": [], "tools": [], "knowledge": []}
 
 
 def main(arguments: Namespace) -> int:
@@ -28,7 +30,7 @@ def main(arguments: Namespace) -> int:
         demo_model(settings, arguments.model) as model,
         connection(None, model.settings, needs_model=True) as client,
     ):
-        agent = suite.agent.model_copy(update={"model": model.name})
+        agent = suite.agent.model_copy(update={"model": model.name, **(FOR_THE_SMALL_MODEL if model.small else {})})
         console.rule(Text(f"1. The example suite, on {model.name}"))
         before = _run(client, suite, agent, model)
         print_results(before, console)
@@ -57,5 +59,6 @@ def _cut_short(report: Report) -> bool:
 def _run(client: Greenroom, suite: Suite, agent: AgentConfig, model: DemoModel) -> Report:
     # One CPU serves the small model, one call at a time.
     settings = RequestedSettings(concurrency=1, reply_seconds=600) if model.small else RequestedSettings()
-    new = NewRun(label="demo", agent=agent, tests=suite.tests, settings=settings)
+    tests = [test for test in suite.tests if not (model.small and (test.tool_checks or test.kind == "simulation"))]
+    new = NewRun(label="demo", agent=agent, tests=tests, settings=settings)
     return run_to_the_end(client, agent_named(client, agent), new, model.settings.data_dir.expanduser())

@@ -9,11 +9,12 @@ from greenroom_cli.reports.outputs import Outputs
 from greenroom_cli.reports.publishing import write_files
 from greenroom_cli.reports.table import print_results
 from greenroom_cli.running import agent_named, run_to_the_end
+from greenroom_cli.secrets import provide_secrets
 from greenroom_cli.stack.access import connection
 from greenroom_cli.stack.home import Home
 from greenroom_cli.suites.suite import Suite, read_suite
 
-_SETTINGS = ("model", "repeats", "concurrency", "reply_seconds")
+_SETTINGS = ("model", "repeats", "concurrency", "reply_seconds", "platform", "allow_real_actions")
 
 
 def main(arguments: Namespace) -> int:
@@ -21,16 +22,31 @@ def main(arguments: Namespace) -> int:
     new = _new_run(suite, arguments)
     outputs = Outputs(arguments, [arguments.suite])
     with connection(arguments.server, settings, needs_model=True) as client:
+        provide_secrets(client, suite.agent, suite.secret_values)
         report = run_to_the_end(client, agent_named(client, suite.agent), new, Home(settings.data_dir).folder)
     write_files(report, suite.agent.name, outputs)
-    print_results(report, outputs.console)
+    print_results(report, outputs.console, transcripts=arguments.transcripts)
     return report.exit_status
 
 
 def _new_run(suite: Suite, arguments: Namespace) -> NewRun:
     given = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
+    given["tools"] = dict(map(_tool_mode, arguments.tool or ()))
+    chosen = {"kind": arguments.kind, "test_ids": arguments.only}
     try:
-        return NewRun(label=arguments.label, agent=suite.agent, tests=suite.tests, settings=given)
+        return NewRun(label=arguments.label, agent=suite.agent, tests=suite.tests, settings=given, **chosen)
     except ValidationError as error:
-        faults = (f"--{str(fault['loc'][-1]).replace('_', '-')}: {fault['msg']}" for fault in error.errors())
+        faults = (f"--{_option(fault['loc'])}: {fault['msg']}" for fault in error.errors())
         raise UsageError("\n".join(faults)) from None
+
+
+def _tool_mode(option: str) -> tuple[str, str]:
+    name, _, mode = option.partition("=")
+    if not mode:
+        raise UsageError(f"--tool takes NAME=MODE, such as refund=simulated, not {option!r}.")
+    return name.strip(), mode.strip().lower()
+
+
+def _option(place: tuple[str | int, ...]) -> str:
+    field = str(place[1] if place[0] == "settings" else place[0])
+    return {"tools": "tool", "test_ids": "only"}.get(field, field.replace("_", "-"))

@@ -59,6 +59,7 @@ def _on_kafka(home: Home, settings: Settings, listener: socket.socket) -> Iterat
             "GREENROOM_MONGO_URL": settings.mongo_url.get_secret_value(),
             "GREENROOM_KAFKA_URL": settings.kafka_url or stack.enter_context(kafka(home.folder / "kafka")),
             "GREENROOM_LOCAL_KEY": settings.local_key.get_secret_value(),
+            "GREENROOM_SECRET_KEYS": ",".join(key.get_secret_value() for key in settings.secret_keys),
             "GREENROOM_DRAIN_SECONDS": str(settings.drain_seconds),
         }
         listener.close()  # the gateway's process takes the port over

@@ -19,7 +19,9 @@ def main(arguments: Namespace) -> int:
     required = ["mongo_url", "kafka_url", "internal_key"]
     if name == "gateway" and not settings.local:
         required.append("operator_key")
-    if missing := [f"GREENROOM_{each.upper()}" for each in required if getattr(settings, each) is None]:
+    if name in {"gateway", "executor"}:
+        required.append("secret_keys")
+    if missing := [f"GREENROOM_{each.upper()}" for each in required if not getattr(settings, each)]:
         raise UsageError(f"The {name} service needs {', '.join(missing)}.")
     logs.to_standard_error()
     telemetry.export_traces(name)

@@ -11,7 +11,7 @@ from greenroom_common.settings import Settings
 
 SMALL_MODEL_CAVEAT = (
     f"{SMALL_MODEL} is a tiny model that answers and judges poorly: its verdicts only illustrate the flow. "
-    "Set OPENAI_API_KEY or OPENAI_BASE_URL to use a capable one."
+    "Set OPENAI_API_KEY or OPENAI_BASE_URL to use a capable one, which also runs the tools and simulated customers."
 )
 _INEXPENSIVE = ("gpt-4.1-mini", "gpt-5-mini", "gpt-4o-mini")
 _NOT_FOR_CHAT = ("embed", "whisper", "tts", "dall-e", "moderation", "rerank")

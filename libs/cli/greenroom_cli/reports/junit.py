@@ -2,6 +2,7 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from greenroom_cli.reports.report import Report, faults_of, title_of
+from greenroom_cli.reports.transcript import doings
 from greenroom_cli.terminal import shortened
 from greenroom_common.api.outcomes import Outcome
 
@@ -41,6 +42,8 @@ def junit_xml(report: Report, agent_name: str) -> bytes:
             faults = faults_of(result)
             fault = SubElement(case, _ELEMENTS[result.outcome], type=result.outcome, message=shortened(faults[0], 300))
             fault.text = "\n".join(faults)
-        SubElement(case, "system-out").text = "\n".join(f"{turn.role}: {turn.text}" for turn in result.transcript)
+        SubElement(case, "system-out").text = "\n".join(
+            line for turn in result.transcript for line in (f"{turn.role}: {turn.text}", *doings(turn, 3000))
+        )
     indent(root)
     return _NOT_XML.sub("\ufffd", f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode")}\n').encode()

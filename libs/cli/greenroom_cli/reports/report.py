@@ -31,7 +31,7 @@ def counts_in_words(counts: OutcomeCounts) -> str:
 
 def title_of(result: Result) -> str:
     """A replay test has no title of its own: it is known by the message that was tested."""
-    return next(turn.text for turn in reversed(result.transcript) if turn.role == "customer")
+    return result.name or next(turn.text for turn in reversed(result.transcript) if turn.role == "customer")
 
 
 def faults_of(result: Result) -> list[str]:

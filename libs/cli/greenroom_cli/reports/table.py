@@ -7,6 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from greenroom_cli.reports.report import Report, counts_in_words, title_of
+from greenroom_cli.reports.transcript import doings, transcript
 from greenroom_cli.terminal import shortened
 from greenroom_common.api.outcomes import Outcome, OutcomeCounts
 from greenroom_common.api.results import Result
@@ -22,7 +23,10 @@ OUTCOME_LOOKS: dict[Outcome, tuple[str, str]] = {
 }
 
 
-def print_results(report: Report, console: Console) -> None:
+def print_results(report: Report, console: Console, *, transcripts: bool = False) -> None:
+    for result in report.results if transcripts else ():
+        console.rule(Text(shortened(title_of(result), 80)), align="left")
+        console.print(transcript(result.transcript, 4000), end="\n\n")
     listed = _worth_listing(report.results)
     if listed:
         table = Table(box=box.SIMPLE_HEAD, leading=1, show_edge=False, expand=True)
@@ -70,8 +74,12 @@ def _why(result: Result) -> Text:
         lines.append(Text((result.reason or "").replace("_", " ").capitalize(), "bold"))
         if result.detail:
             lines.append(Text(shortened(result.detail, 600)))
-    if result.answer:
-        lines.append(Text(f"Answer: {shortened(result.answer, 300)}", "dim"))
+    if result.persona and result.transcript:
+        ending = f" ({result.ending.replace('_', ' ')})" if result.ending else ""
+        lines += [Text(f"The chat{ending}:", "dim"), transcript(result.transcript, 200)]
+    elif (reply := result.transcript[-1:]) and reply[0].role == "agent":
+        lines += [Text(f"Answer: {shortened(reply[0].text, 300)}", "dim")] * bool(reply[0].text)
+        lines += [Text(f"↳ {doing}", "cyan") for doing in doings(reply[0], 200)]
     return Text("\n").join(lines)
 
 
@@ -84,6 +92,8 @@ def _print_summary(report: Report, console: Console) -> None:
     console.print(Text(f"{counts_in_words(run.counts)}; {rate}", "bold"))
     if run.stop:
         console.print(Text(f"The run was stopped: {run.stop.cause.replace('_', ' ')}."))
+    if missing := {name for each in report.results for name, how in each.tools.items() if how == "unavailable"}:
+        console.print(Text(f"The agent ran without {', '.join(sorted(missing))}. `greenroom tools` says why."))
     if any(each.reason == "judge_failed" for each in report.results):
         console.print(Text("GREENROOM_JUDGE_MODEL, or the organisation's setting, chooses another judge."))
     console.print(Text(f"{run.id} took {seconds:.1f} s. Judged by {run.judge_model}. {report.notice}", "dim"))

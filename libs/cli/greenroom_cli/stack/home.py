@@ -29,10 +29,11 @@ class Home:
         self._lock = FileLock(self.folder / "stack.lock", thread_local=False)
 
     def key(self) -> SecretStr:
-        """Made by the first owner."""
-        if not self.key_file.exists():
-            write_private(self.key_file, f"grk_{secrets.token_urlsafe(32)}")
-        return SecretStr(self.key_file.read_text().strip())
+        return _kept_key(self.key_file)
+
+    def secret_key(self) -> SecretStr:
+        """Encrypts the secrets in this stack's database."""
+        return _kept_key(self.folder / "secret-key")
 
     @contextmanager
     def owning(self) -> Iterator[bool]:
@@ -62,9 +63,16 @@ class Home:
             return None
 
 
+def _kept_key(path: Path) -> SecretStr:
+    """Made by the folder's first owner."""
+    if not path.exists():
+        write_private(path, f"grk_{secrets.token_urlsafe(32)}")
+    return SecretStr(path.read_text().strip())
+
+
 def model_settings(settings: Settings) -> str:
     key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else ""
-    return digest(settings.openai_base_url or "", key, settings.judge_model or "")
+    return digest(settings.openai_base_url or "", key, settings.judge_model or "", settings.customer_model or "")
 
 
 def write_private(path: Path, text: str) -> None:

@@ -38,7 +38,14 @@ def with_storage(home: Home, settings: Settings) -> Iterator[Settings]:
     """The settings of a local stack, with a mongod of its own unless one is set."""
     with ExitStack() as stack:
         url = settings.mongo_url or SecretStr(stack.enter_context(mongod(home.folder / "mongo")))
-        yield settings.model_copy(update={"mongo_url": url, "local_key": home.key(), "drain_seconds": DRAIN_SECONDS})
+        yield settings.model_copy(
+            update={
+                "mongo_url": url,
+                "local_key": home.key(),
+                "secret_keys": settings.secret_keys or [home.secret_key()],
+                "drain_seconds": DRAIN_SECONDS,
+            }
+        )
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """A suite file: an agent and its tests."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field, PrivateAttr, TypeAdapter, ValidationError, ValidationInfo
 
 from greenroom_cli.errors import UsageError
+from greenroom_cli.suites.agent_fields import Surroundings, with_surroundings
 from greenroom_cli.suites.yaml_text import Parsed, Place, Unparsable, parse_yaml
 from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.base import Shape, invalid
@@ -43,6 +45,9 @@ def _test(fields: Any) -> Any:
     test = _as_typed(fields)
     if not isinstance(test, dict):
         return test
+    for field in ("mocks", "tool_checks"):
+        if isinstance(test.get(field), list):
+            test[field] = [_as_typed(each) for each in test[field]]
     if "message" in test:
         if "conversation" in test:
             raise invalid("Give `message` or `conversation`, not both")
@@ -54,9 +59,28 @@ def _test(fields: Any) -> Any:
     return test
 
 
+def _agent(fields: Any, info: ValidationInfo) -> Any:
+    agent = _as_typed(fields)
+    if not isinstance(agent, dict):
+        return agent
+    for field in ("tools", "knowledge", "procedures", "deployments"):
+        if isinstance(agent.get(field), list):
+            agent[field] = [_as_typed(each) for each in agent[field]]
+    if "endpoint" in agent:
+        agent["endpoint"] = _as_typed(agent["endpoint"])
+    assert isinstance(info.context, Surroundings)
+    return with_surroundings(agent, info.context)
+
+
 class Suite(Shape):
-    agent: Annotated[AgentConfig, BeforeValidator(_as_typed)]
+    agent: Annotated[AgentConfig, BeforeValidator(_agent)]
     tests: Annotated[list[Annotated[TestDefinition, BeforeValidator(_test)]], Field(min_length=1)]
+    _secret_values: Mapping[str, str] = PrivateAttr(default_factory=dict)
+
+    @property
+    def secret_values(self) -> Mapping[str, str]:
+        """Where the names in the agent's headers are looked up."""
+        return self._secret_values
 
 
 _SUITE: TypeAdapter[Suite] = TypeAdapter(Annotated[Suite, BeforeValidator(_as_typed)])
@@ -76,8 +100,10 @@ def read_suite(path: Path) -> Suite:
         raise UsageError(f"{_at(path, error.line)}: {error}") from None
     if not isinstance(parsed.value, dict):
         raise UsageError(f"{path}: a suite has an `agent` and a list of `tests`")
+    surroundings = Surroundings(path.parent, os.environ)
     try:
-        suite = _SUITE.validate_python(parsed.value)
+        suite = _SUITE.validate_python(parsed.value, context=surroundings)
+        suite._secret_values = {**os.environ, **surroundings.typed_secrets}
     except ValidationError as error:
         faults = [_as_written(fault, parsed) for fault in error.errors()]
     else:
@@ -94,7 +120,7 @@ def read_suite(path: Path) -> Suite:
 
 def _as_written(fault: Mapping[str, Any], parsed: Parsed) -> tuple[Place, str]:
     """Speaks of the file's own fields: `message` has become a conversation by the time it is checked."""
-    place = fault["loc"]
+    place = (*(step for step in fault["loc"] if not str(step).startswith("<")), *fault.get("ctx", {}).get("at", ()))
     if place[2:3] == ("conversation",):
         if fault["type"] == "missing" and len(place) == 3:
             return place[:2], "Give a `message` or a `conversation`"

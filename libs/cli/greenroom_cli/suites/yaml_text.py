@@ -14,7 +14,9 @@ import yaml
 Place = tuple[str | int, ...]
 
 FREE_FORM_KEYS = frozenset({"parameters", "body", "result", "arguments"})
-PROSE_KEYS = frozenset({"instructions", "message", "text", "expectation"})
+PROSE_KEYS = frozenset(
+    {"instructions", "message", "text", "expectation", "customer", "goal", "criteria", "first_message", "result"}
+)
 DEEPEST = 64
 MOST_EXPANDED = 128 * 2**20
 """Characters that a file may hold once its aliases are written out."""

@@ -1,9 +1,10 @@
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
-from pydantic_core import PydanticCustomError
+from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, StringConstraints
+from pydantic_core import PydanticCustomError, to_json
 
 # Controls, line breaks, and marks that reorder the text after them. `str.isprintable` would also refuse
 # joiners, which Persian and many emoji need, and every character that is newer than this Python.
@@ -21,7 +22,7 @@ class Shape(BaseModel):
     )
 
 
-def invalid(message: str, *at: str) -> PydanticCustomError:
+def invalid(message: str, *at: str | int) -> PydanticCustomError:
     """`at` is the path to the field at fault, for a validator that is given a whole model."""
     return PydanticCustomError("invalid", "{message}", {"message": message, "at": at})
 
@@ -62,3 +63,29 @@ Name = Annotated[str, _line_of(80), AfterValidator(_one_line)]
 Label = Annotated[str, _line_of(200), AfterValidator(_one_line)]
 ModelName = Label
 ChosenId = Annotated[str, _line_of(100), AfterValidator(_one_line), AfterValidator(_fits_a_path)]
+
+FREE_FORM_BYTES = 50_000
+FREE_FORM_DEPTH = 20
+
+
+def depth_of(value: JsonValue) -> int:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return 0 if inner is None else 1 + max(map(depth_of, inner), default=0)
+
+
+def _modest(value: JsonValue) -> JsonValue:
+    if len(to_json(value)) > FREE_FORM_BYTES or depth_of(value) > FREE_FORM_DEPTH:
+        raise invalid(f"Must be at most {FREE_FORM_BYTES:,} bytes of JSON, nested at most {FREE_FORM_DEPTH} deep")
+    return value
+
+
+FreeForm = Annotated[JsonValue, AfterValidator(_modest)]
+FreeFormObject = Annotated[dict[str, JsonValue], AfterValidator(_modest)]
+
+
+def require_distinct(names: Sequence[str], field: str, key: str = "name") -> None:
+    seen: set[str] = set()
+    for index, name in enumerate(names):
+        if name in seen:
+            raise invalid(f"{name!r} is given twice", field, index, key)
+        seen.add(name)

@@ -38,6 +38,7 @@ class RunFinishedData(RunContext):
     started_at: datetime
     finished_at: datetime
     agent_usage: Usage
+    customer_usage: Usage
     judge_usage: Usage
 
 

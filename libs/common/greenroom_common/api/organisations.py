@@ -9,6 +9,8 @@ Role = Literal["member", "viewer", "editor", "admin", "owner"]
 class OrganisationSettings(Shape):
     judge_model: ModelName | None = None
     """Unset, the deployment's default judges."""
+    customer_model: ModelName | None = None
+    """Plays simulated customers. Unset: the deployment's default, or else the judge model."""
 
 
 class NewOrganisation(Shape):

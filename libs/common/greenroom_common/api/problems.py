@@ -113,6 +113,10 @@ class PreconditionRequired(Problem):
     status, code = 428, "precondition-required"
 
 
+class ModelOrAgentFailed(Problem):
+    status, code = 424, "model-or-agent-failed"
+
+
 class Unavailable(Problem):
     status, code = 503, "unavailable"
 

@@ -4,14 +4,22 @@ from typing import Literal
 from greenroom_common.api.base import Shape
 from greenroom_common.api.outcomes import Outcome, Reason, Usage, Verdict, VerdictCounts
 from greenroom_common.api.runs import RunSettings
-from greenroom_common.api.tests import Speaker, TestKind
+from greenroom_common.api.tests import Persona, Speaker, TestKind
+from greenroom_common.api.tools import Display, ToolUse, Treatment
 
 OPINION_NOTICE = "Verdicts are a model's opinion."
+
+
+Ending = Literal["goal_reached", "gave_up", "going_in_circles", "goodbyes", "turn_limit", "customer_silent"]
 
 
 class Turn(Shape):
     role: Speaker
     text: str
+    tools: list[ToolUse] = []
+    displayed: list[Display] = []
+    contact_details: dict[str, str] = {}
+    """Recognised in a customer's message after a form was shown. Nothing is sent or kept as a lead."""
 
 
 class JudgedRequirement(Shape):
@@ -44,6 +52,7 @@ class CaseFacts(Shape):
     answered_at: datetime | None
     finished_at: datetime
     agent_usage: Usage
+    customer_usage: Usage
     judge_usage: Usage
 
 
@@ -56,6 +65,14 @@ class Result(CaseFacts):
     """The test's messages, followed by whatever was said in this case."""
     answer: str | None
     expectation: str
+    """A simulation's criteria."""
+    name: str | None
+    persona: Persona | None
+    ending: Ending | None
+    explanation: str | None
+    """The judge's view of a whole simulation."""
+    tools: dict[str, Treatment]
+    """What the sandbox did with each of the agent's tools in this case."""
     requirements: list[JudgedRequirement]
     detail: str | None
     """What went wrong, when the case could not be graded."""

@@ -7,6 +7,7 @@ from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.base import ChosenId, Label, ModelName, Shape, invalid
 from greenroom_common.api.outcomes import OutcomeCounts, Usage
 from greenroom_common.api.tests import TestDefinition, TestKind
+from greenroom_common.api.tools import Platform, ToolMode, ToolName, ToolOption
 
 MOST_CASES = 50_000
 
@@ -17,10 +18,16 @@ StopCause = Literal["requested", "credits_exhausted", "messages_exhausted", "sta
 class RequestedSettings(Shape):
     """What a run does differently from the agent's defaults. Settings never alter the agent."""
 
+    platform: Platform | None = None
+    """Unset: the first deployment's for replay tests, and `website` for simulations."""
     model: ModelName | None = None
+    tools: Annotated[dict[ToolName, ToolMode], Field(max_length=102)] = {}
+    """Modes for replay tests. Simulations ignore them."""
+    allow_real_actions: bool = False
+    """Needed for an external agent that acts for real, and to repeat a live action."""
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
     concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None
-    """Cases side by side; 64 unless set."""
+    """Cases side by side; 64 unless set, or 8 for an external agent."""
     reply_seconds: Annotated[float, Field(gt=0, le=900)] = 120
     """How long the agent has for one reply, and the judge for one call."""
 
@@ -28,10 +35,25 @@ class RequestedSettings(Shape):
 class RunSettings(Shape):
     """The settings that a run really used."""
 
-    model: str
+    platform: Platform
+    simulation_platform: Platform
+    model: str | None
+    tools: dict[str, ToolMode]
+    """The modes that were chosen. Other tools had their defaults."""
+    allow_real_actions: bool
     repeats: int
     concurrency: int
     reply_seconds: float
+
+
+class RunOptions(Shape):
+    """What a run of this agent can be given, and what it would use otherwise."""
+
+    platform: Platform
+    model: str | None
+    concurrency: int
+    acts_for_real: bool
+    tools: list[ToolOption]
 
 
 class NewRun(Shape):
@@ -90,11 +112,13 @@ class Run(Shape):
     stop: Stop | None
     settings: RunSettings
     judge_model: str
+    customer_model: str
     cases: int
     counts: OutcomeCounts
     pass_rate: float | None
     """passed / (passed + failed). Null when nothing was graded."""
     agent_usage: Usage
+    customer_usage: Usage
     judge_usage: Usage
     started_at: datetime
     finished_at: datetime | None

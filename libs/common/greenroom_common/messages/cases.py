@@ -38,6 +38,7 @@ class ExecuteCase(CaseCommand):
     type: Literal["case.execute.v1"] = "case.execute.v1"
     agent_ref: str
     settings: RunSettings
+    customer_model: str
 
 
 class JudgeCase(CaseCommand):
@@ -64,6 +65,7 @@ class Execution(Shape):
     performance_ref: str | None = None
     size: int = 0
     usage: Usage = NO_USAGE
+    customer_usage: Usage = NO_USAGE
     started_at: datetime | None = None
     ended_at: datetime | None = None
 

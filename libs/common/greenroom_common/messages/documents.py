@@ -1,31 +1,48 @@
 """The texts of a run. They stay in the document store; events and messages hold references to them."""
 
 from greenroom_common.api.base import Shape
-from greenroom_common.api.results import JudgedRequirement, Turn
-from greenroom_common.api.tests import Message
+from greenroom_common.api.results import Ending, JudgedRequirement, Turn
+from greenroom_common.api.tests import Message, Persona, TestKind
+from greenroom_common.api.tools import Mock, ToolCheck, Treatment
 
 
 class Script(Shape):
     """The executor's half of a frozen test. It has no field for an expectation."""
 
-    conversation: list[Message]
+    conversation: list[Message] = []
+    persona: Persona | None = None
+    allow_read_only: bool = False
+    mocks: list[Mock] = []
+    checked_tools: list[str] = []
+    """Only their names, because a checked tool is on by default."""
+
+    @property
+    def kind(self) -> TestKind:
+        return "simulation" if self.persona else "replay"
 
 
 class Rubric(Shape):
     """The judge's half of a frozen test."""
 
     expectation: str
+    tool_checks: list[ToolCheck] = []
+    name: str | None = None
 
 
 class Performance(Shape):
     """What was said in a case, after the script's own messages."""
 
     turns: list[Turn] = []
+    ending: Ending | None = None
+    tools: dict[str, Treatment] = {}
+    observable: list[str] = []
+    """The tools that the agent could call, and whose calls we would have seen."""
     detail: str | None = None
 
 
 class Judgement(Shape):
     requirements: list[JudgedRequirement] = []
+    explanation: str | None = None
     detail: str | None = None
 
 

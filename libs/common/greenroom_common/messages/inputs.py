@@ -13,6 +13,13 @@ class FrozenTest(Shape):
     """Bytes of text, so that a page of results can be bounded before it is read."""
 
 
+class CurrentAgent(Shape):
+    """A reference to an agent's saved revision."""
+
+    revision: int
+    ref: str
+
+
 class FrozenInputs(Shape):
     """Everything that a run uses, as it was at the start: facts, and references to the texts."""
 

@@ -1,7 +1,7 @@
 """A model call and its result, the same for every provider. Pure."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from greenroom_common.api.outcomes import Usage
@@ -24,9 +24,20 @@ class ModelCall:
     messages: Sequence[ChatMessage]
     seconds: float
     """The deadline for the whole call, retries included."""
+    functions: Sequence[Mapping[str, Any]] = ()
+    """Each has a name, a description and parameters."""
     reply_schema: ReplySchema | None = None
     max_tokens: int | None = None
     temperature: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON as the model wrote it, which may be broken."""
+    carried: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +47,9 @@ class Completion:
     cut: bool
     """The reply ran into the token limit."""
     usage: Usage
+    calls: Sequence[FunctionCall] = ()
+    carried: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of the reply that its provider wants back along with the results of its calls."""
 
 
 class ModelFailed(Exception):

@@ -8,9 +8,8 @@ from pydantic_core import from_json
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
 from greenroom_common import telemetry
-from greenroom_common.api.outcomes import Usage
 from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
-from greenroom_common.models.reasoning import without_reasoning
+from greenroom_common.models.chat_completions import MALFORMED, read_completion, request_body
 from greenroom_common.settings import Settings
 
 if TYPE_CHECKING:
@@ -40,7 +39,7 @@ class ModelClient:
         with telemetry.span(f"chat {call.model}", attributes=attributes, kind=SpanKind.CLIENT):
             try:
                 async with asyncio.timeout(call.seconds):
-                    return _completion(await retrying(self._post, _body(call)))
+                    return _completion(await retrying(self._post, request_body(call)))
             except TimeoutError:
                 raise ModelFailed("timeout", f"{call.model} gave no reply in {call.seconds:g} s.") from None
 
@@ -70,15 +69,6 @@ class ModelClient:
             raise _Passing("unavailable", "The model endpoint in OPENAI_BASE_URL cannot be reached.") from None
 
 
-def _body(call: ModelCall) -> dict[str, Any]:
-    body: dict[str, Any] = {"model": call.model, "messages": call.messages}
-    if call.reply_schema:
-        schema = {"name": call.reply_schema.name, "strict": True, "schema": call.reply_schema.schema}
-        body["response_format"] = {"type": "json_schema", "json_schema": schema}
-    optional = {"max_tokens": call.max_tokens, "temperature": call.temperature}
-    return body | {name: value for name, value in optional.items() if value is not None}
-
-
 def _refusal(status: int, text: str) -> ModelFailed:
     detail = f"The model endpoint answered {status}: {text[:500]}"
     if "insufficient_quota" in text:
@@ -90,16 +80,6 @@ def _refusal(status: int, text: str) -> ModelFailed:
 
 def _completion(raw: bytes) -> Completion:
     try:
-        reply = from_json(raw)
-        choice, tokens = reply["choices"][0], reply.get("usage") or {}
-        return Completion(
-            text=without_reasoning(choice["message"].get("content") or ""),
-            cut=choice.get("finish_reason") == "length",
-            usage=Usage(
-                calls=1,
-                input_tokens=tokens.get("prompt_tokens") or 0,
-                output_tokens=tokens.get("completion_tokens") or 0,
-            ),
-        )
-    except (ValueError, LookupError, TypeError, AttributeError):
+        return read_completion(from_json(raw))
+    except MALFORMED:
         raise ModelFailed("unavailable", "The model endpoint's reply is not a chat completion.") from None

@@ -3,9 +3,10 @@ from typing import ClassVar
 
 from greenroom_common.api.agents import Agent, AgentConfig, AgentSummary, Revision, RevisionSummary
 from greenroom_common.api.paging import Page, Paging
-from greenroom_common.api.runs import RequestedSettings
+from greenroom_common.api.runs import RequestedSettings, RunOptions
 from greenroom_common.api.tests import SavedTest, TestDefinition, TestKind
-from greenroom_common.messages.inputs import FrozenInputs
+from greenroom_common.api.tools import Platform
+from greenroom_common.messages.inputs import CurrentAgent, FrozenInputs
 from greenroom_common.requests.base import Reply, Request
 
 
@@ -34,6 +35,14 @@ class FindAgent(AgentRequest[AgentSummary]):
 
 class GetAgent(AgentRequest[Agent]):
     pass
+
+
+class LocateAgent(AgentRequest[CurrentAgent]):
+    pass
+
+
+class GetRunOptions(AgentRequest[RunOptions]):
+    platform: Platform | None
 
 
 class ReviseAgent(AgentRequest[Agent]):

@@ -31,6 +31,7 @@ class StartRun(RunRequest[Run]):
     inputs: FrozenInputs
     label: str | None = None
     judge_model: str | None
+    customer_model: str | None = None
     expires_at: datetime | None = None
     """Set for a preview, which is a hidden run that expires."""
 

@@ -5,15 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from greenroom_catalog.domain.record import AgentRecord, TestEntry
-from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.problems import Invalid
-from greenroom_common.api.runs import MOST_CASES, RequestedSettings, RunSettings
-from greenroom_common.api.tests import TestDefinition, TestKind
+from greenroom_common.api.runs import MOST_CASES
+from greenroom_common.api.tests import Persona, ReplayTest, TestDefinition, TestKind
 from greenroom_common.digests import digest
 from greenroom_common.messages.documents import Rubric, Script
 from greenroom_common.messages.inputs import FrozenTest
-
-HOSTED_CONCURRENCY = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,26 +22,25 @@ class Halves:
 
 def part(test: TestDefinition, version: int | None) -> Halves:
     assert test.id is not None
-    script = Script(conversation=test.conversation).model_dump_json().encode()
-    rubric = Rubric(expectation=test.expectation).model_dump_json().encode()
+    shared = {"mocks": test.mocks, "checked_tools": sorted({tool for each in test.tool_checks for tool in each.tools})}
+    if isinstance(test, ReplayTest):
+        for_executor = Script(conversation=test.conversation, **shared)
+        for_judge = Rubric(expectation=test.expectation, tool_checks=test.tool_checks)
+    else:
+        persona = Persona(**{field: getattr(test, field) for field in Persona.model_fields})
+        for_executor = Script(persona=persona, allow_read_only=test.allow_read_only, **shared)
+        for_judge = Rubric(expectation=test.criteria, tool_checks=test.tool_checks, name=test.name)
+    # Without defaults, so that a field that is added later changes no fingerprint.
+    script, rubric = (half.model_dump_json(exclude_defaults=True).encode() for half in (for_executor, for_judge))
     facts = FrozenTest(
         id=test.id,
         version=version,
-        fingerprint=digest(script, rubric),
+        fingerprint=digest(script, for_judge.model_dump_json(exclude_defaults=True, exclude={"name"})),
         kind=test.kind,
         tags=test.tags,
         size=len(script) + len(rubric),
     )
     return Halves(facts, script, rubric)
-
-
-def resolve_settings(requested: RequestedSettings, agent: AgentConfig) -> RunSettings:
-    return RunSettings(
-        model=requested.model or agent.model,
-        repeats=requested.repeats,
-        concurrency=requested.concurrency or HOSTED_CONCURRENCY,
-        reply_seconds=requested.reply_seconds,
-    )
 
 
 def choose_saved(record: AgentRecord, ids: Sequence[str] | None, kind: TestKind | None) -> list[TestEntry]:
@@ -69,7 +65,9 @@ def require_runnable(tests: int, repeats: int) -> None:
 
 
 def text_key(test: TestDefinition) -> str:
-    """What makes two tests without ids the same test: what the customer says."""
+    """What makes two tests without ids the same test: what the customer says, or a simulation's name."""
+    if not isinstance(test, ReplayTest):
+        return digest(test.name)
     return digest(*(part for message in test.conversation for part in (message.role, message.text)))
 
 
@@ -87,7 +85,10 @@ def with_ids(tests: Sequence[TestDefinition]) -> list[TestDefinition]:
     for test, key in zip(tests, keys, strict=True):
         if key:
             # Tests that ask the same are told apart by their content, so reordering them changes no id.
-            name = f"test_{key if sharing[key] == 1 else digest(test.model_dump_json(exclude={'tags'}))}"[:17]
+            content = (
+                key if sharing[key] == 1 else digest(test.model_dump_json(exclude={"tags"}, exclude_defaults=True))
+            )
+            name = f"test_{content[:12]}"
             seen[name] += 1 + (name in taken and not seen[name])
             test = test.model_copy(update={"id": name if seen[name] == 1 else f"{name}-{seen[name]}"})
         named.append(test)

@@ -7,9 +7,10 @@ from greenroom_common.api.outcomes import Outcome
 from greenroom_common.api.paging import Page
 from greenroom_common.api.problems import Invalid
 from greenroom_common.api.results import Result
-from greenroom_common.api.runs import NewPreview, NewRun, Run, StopRequest
+from greenroom_common.api.runs import NewPreview, NewRun, Run, RunOptions, StopRequest
+from greenroom_common.api.tools import Platform
 from greenroom_common.requests import orchestrator
-from greenroom_common.requests.catalog import FindAgent
+from greenroom_common.requests.catalog import FindAgent, GetRunOptions
 from greenroom_gateway import starting
 from greenroom_gateway.context import Calling, Filter, IdempotencyKey, Paged
 from greenroom_gateway.routing import needs, new_router
@@ -33,6 +34,12 @@ async def list_runs(
     """Newest first: the agent's own history, the runs of one `label`, or with `labelled` those of any."""
     await call.ask(FindAgent, agent_id=agent_id)
     return await call.ask(orchestrator.ListRuns, agent_id=agent_id, paging=paging, label=label, labelled=labelled)
+
+
+@router.get("/agents/{agent_id}/run-options", **needs("viewer"))
+async def get_run_options(call: Calling, agent_id: str, platform: Platform | None = None) -> RunOptions:
+    """The default settings, and every tool: its modes, whether it can take real actions, or why it is unavailable."""
+    return await call.ask(GetRunOptions, agent_id=agent_id, platform=platform)
 
 
 @router.post("/agents/{agent_id}/previews", **needs("editor"))

@@ -8,6 +8,7 @@ import regex
 
 from greenroom_common.api.outcomes import Verdict
 from greenroom_common.api.results import JudgedRequirement
+from greenroom_common.messages.documents import Judgement
 from greenroom_common.models.calls import Completion, ModelCall, ReplySchema
 from greenroom_common.models.structured import (
     TEXT,
@@ -18,11 +19,13 @@ from greenroom_common.models.structured import (
     storable,
 )
 from greenroom_common.prompts import prompt
+from greenroom_judge.domain.evidence import Evidence
 
 EXPLANATION_CHARACTERS = 1000
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 _INSTRUCTIONS = prompt(__package__, "verdict.md")
+_CHAT_INSTRUCTIONS = f"{_INSTRUCTIONS}\n\n{prompt(__package__, 'simulation.md')}"
 _ENTRY = object_of({"explanation": TEXT, "quote": TEXT, "verdict": {"type": "string", "enum": VERDICTS}})
 _KEY = regex.compile(r"r\d+")
 
@@ -36,38 +39,42 @@ def _keys(count: int) -> list[str]:
 
 
 @cache
-def _schema(count: int) -> ReplySchema:
-    entries = {key: {"$ref": "#/$defs/entry"} for key in _keys(count)}
+def _schema(count: int, whole_chat: bool) -> ReplySchema:
+    entries = {key: {"$ref": "#/$defs/entry"} for key in _keys(count)} | ({"overall": TEXT} if whole_chat else {})
     return ReplySchema("verdicts", {**object_of(entries), "$defs": {"entry": _ENTRY}})
 
 
 def verdict_call(
-    evidence: Mapping[str, Any], requirements: Sequence[str], model: str, seconds: float, *, roomy: bool
+    evidence: Evidence, requirements: Sequence[str], model: str, seconds: float, *, roomy: bool
 ) -> ModelCall:
     keyed = dict(zip(_keys(len(requirements)), requirements, strict=True))
+    instructions = _CHAT_INSTRUCTIONS if evidence.whole_chat else _INSTRUCTIONS
     return ModelCall(
         model,
-        briefing(_INSTRUCTIONS, {**evidence, "requirements": keyed}),
+        briefing(instructions, {**evidence.shown, "requirements": keyed}),
         seconds,
-        reply_schema=_schema(len(requirements)),
+        reply_schema=_schema(len(requirements), evidence.whole_chat),
         max_tokens=(400 + 200 * len(requirements)) * (4 if roomy else 1),
         temperature=0,
     )
 
 
-def read_verdicts(reply: Completion, requirements: Sequence[str], agent_words: str) -> list[JudgedRequirement]:
+def read_verdicts(reply: Completion, requirements: Sequence[str], evidence: Evidence) -> Judgement:
     if reply.cut:
         raise Unreadable("it was cut off at the token limit")
     try:
         sheets = [sheet for sheet in json_objects(reply.text) if any(map(_KEY.fullmatch, sheet))]
     except RepeatedKey:
         raise Unreadable("it gave one verdict twice") from None
-    readings = [_read_sheet(sheet, requirements, agent_words) for sheet in sheets if not _is_echo(sheet, agent_words)]
-    if not readings:
+    own = [sheet for sheet in sheets if not _is_echo(sheet, evidence.agent_words)]
+    if not own:
         raise Unreadable("it only repeated verdicts that the agent wrote" if sheets else "it held no verdicts")
+    readings = [_read_sheet(sheet, requirements, evidence.agent_words) for sheet in own]
     if len({tuple(each.verdict for each in reading) for reading in readings}) > 1:
         raise Unreadable("it held conflicting verdicts")
-    return readings[-1]
+    overall = own[-1].get("overall") if evidence.whole_chat else None
+    explanation = storable(overall.strip()[:EXPLANATION_CHARACTERS]) if isinstance(overall, str) else None
+    return Judgement(requirements=readings[-1], explanation=explanation)
 
 
 def find_quote(quote: str, agent_words: str) -> str | None:

@@ -84,7 +84,7 @@ class _Decision:
             case CaseExecuted(case=case) if case in self.run.answering:
                 self._executed(case, command.execution)
             case CaseJudged(case=case) if case in self.run.judging:
-                self._finish(case, *outcome_of(command.grading), grading=command.grading)
+                self._finish(case, *outcome_of(command.grading, self.run.case(case).test.kind), grading=command.grading)
                 self._stop_if_exhausted(command.grading.failure)
             case CaseSkipped(case=case) if case in self.run.answering:
                 self._never_start(case)

@@ -27,6 +27,7 @@ class RunStarted(Fact):
     judge_model: str
     judge_adopted: bool = False
     """No judge model was set, so the agent's own was taken."""
+    customer_model: str
     expires_at: datetime | None = None
     trace: str | None = None
 

@@ -58,6 +58,7 @@ def _execute(run: RunState, case: int) -> ExecuteCase:
         expires_at=run.expires_at,
         agent_ref=inputs.agent_ref,
         settings=inputs.settings,
+        customer_model=run.started.customer_model,
     )
 
 

@@ -39,6 +39,7 @@ class RunState:
     judging: "HashTrieMap[int, Execution]" = field(default_factory=HashTrieMap)
     counts: OutcomeCounts = field(default_factory=OutcomeCounts)
     agent_usage: Usage = NO_USAGE
+    customer_usage: Usage = NO_USAGE
     judge_usage: Usage = NO_USAGE
     sequence: int = 1
     stop: Stop | None = None
@@ -87,6 +88,7 @@ def evolve(run: RunState | None, event: Event) -> RunState:
                 judging=run.judging.discard(case),
                 counts=run.counts.plus(event.outcome),
                 agent_usage=run.agent_usage + (execution.usage if execution else NO_USAGE),
+                customer_usage=run.customer_usage + (execution.customer_usage if execution else NO_USAGE),
                 judge_usage=run.judge_usage + (grading.usage if grading else NO_USAGE),
                 sequence=event.sequence,
             )

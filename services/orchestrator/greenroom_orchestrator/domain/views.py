@@ -39,10 +39,12 @@ def run_view(run: RunState) -> Run:
         stop=run.stop,
         settings=inputs.settings,
         judge_model=started.judge_model,
+        customer_model=started.customer_model,
         cases=run.cases,
         counts=run.counts,
         pass_rate=run.counts.pass_rate,
         agent_usage=run.agent_usage,
+        customer_usage=run.customer_usage,
         judge_usage=run.judge_usage,
         started_at=started.at,
         finished_at=run.finished_at,
@@ -68,6 +70,7 @@ def case_row(run: RunState, finished: CaseFinished) -> CaseRow:
         answered_at=execution.ended_at,
         finished_at=finished.at,
         agent_usage=execution.usage,
+        customer_usage=execution.customer_usage,
         judge_usage=grading.usage,
     )
     return CaseRow(
@@ -83,7 +86,7 @@ def case_row(run: RunState, finished: CaseFinished) -> CaseRow:
 def result(
     run: Run, facts: CaseFacts, script: Script, rubric: Rubric, performance: Performance, judgement: Judgement
 ) -> Result:
-    answers = [turn.text for turn in performance.turns if turn.role == "agent"]
+    answers = [turn.text for turn in performance.turns if turn.role == "agent" and turn.text]
     return Result(
         **vars(facts),
         run_id=run.id,
@@ -96,6 +99,11 @@ def result(
         ],
         answer=answers[-1] if answers else None,
         expectation=rubric.expectation,
+        name=rubric.name,
+        persona=script.persona,
+        ending=performance.ending,
+        explanation=judgement.explanation,
+        tools=performance.tools,
         requirements=judgement.requirements,
         detail=performance.detail or judgement.detail,
     )
@@ -139,6 +147,7 @@ def finished_event(organisation_id: str, run: Run) -> public.RunFinishedEvent:
         started_at=run.started_at,
         finished_at=run.finished_at,
         agent_usage=run.agent_usage,
+        customer_usage=run.customer_usage,
         judge_usage=run.judge_usage,
     )
     return public.RunFinishedEvent(**_envelope(data, run.finished_at), data=data)

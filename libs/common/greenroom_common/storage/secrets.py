@@ -1,0 +1,68 @@
+"""An organisation's secrets: write-only, encrypted, and each bound to one origin."""
+
+import os
+from collections.abc import Sequence
+from hashlib import sha256
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from greenroom_common import clock
+from greenroom_common.api.problems import NotFound, Unavailable
+from greenroom_common.api.secrets import NewSecret, Secret
+from greenroom_common.batching import Batcher
+from greenroom_common.digests import digest
+from greenroom_common.settings import Settings
+from greenroom_common.storage import mongo
+from greenroom_common.storage.mongo import Database, Row
+
+FORMAT = 1
+
+
+class SecretStore:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._rows = database["secrets"]
+        keys = [key.get_secret_value() for key in settings.secret_keys]
+        self._ciphers = {digest("key id", key)[:8]: AESGCM(sha256(key.encode()).digest()) for key in keys}
+        self._reader: Batcher[str, Row | None] = Batcher(lambda ids: mongo.find_each(self._rows, ids))
+
+    async def put(self, organisation_id: str, name: str, new: NewSecret) -> Secret:
+        secret, row_id = (
+            Secret(name=name, origin=new.origin, updated_at=clock.now()),
+            _id(organisation_id, name, new.origin),
+        )
+        row = {"format": FORMAT, "organisation_id": organisation_id, **dict(secret), **self._seal(row_id, new.value)}
+        await self._rows.replace_one({"_id": row_id}, row, upsert=True)
+        return secret
+
+    async def after(self, organisation_id: str, position: str, most: int) -> list[Secret]:
+        span = {**mongo.under(organisation_id), "$gt": f"{organisation_id}/{position}"}
+        rows = await self._rows.find({"_id": span}).sort("_id").limit(most).to_list()
+        return [Secret.model_validate(row, extra="ignore") for row in rows]
+
+    async def delete(self, organisation_id: str, name: str, origin: str) -> None:
+        if not (await self._rows.delete_one({"_id": _id(organisation_id, name, origin)})).deleted_count:
+            raise NotFound(f"There is no secret {name} for {origin}.")
+
+    async def reveal(self, organisation_id: str, wanted: Sequence[tuple[str, str]]) -> dict[tuple[str, str], str]:
+        """The values of those of these (name, origin) pairs that exist."""
+        reads = [self._reader.submit(_id(organisation_id, *pair)) for pair in wanted]
+        return {pair: self._open(row) for pair, read in zip(wanted, reads, strict=True) if (row := await read)}
+
+    def _seal(self, row_id: str, value: str) -> Row:
+        """The row's id is authenticated too, so a value that is copied to another row does not open."""
+        key_id, cipher = next(iter(self._ciphers.items()))
+        nonce = os.urandom(12)
+        return {"key_id": key_id, "nonce": nonce, "sealed": cipher.encrypt(nonce, value.encode(), row_id.encode())}
+
+    def _open(self, row: Row) -> str:
+        if row["key_id"] not in self._ciphers:
+            raise Unavailable(f"The secret {row['name']} was encrypted with a key that GREENROOM_SECRET_KEYS lacks.")
+        return self._ciphers[row["key_id"]].decrypt(row["nonce"], row["sealed"], row["_id"].encode()).decode()
+
+
+def position_of(secret: Secret) -> str:
+    return f"{secret.name} {secret.origin}"
+
+
+def _id(organisation_id: str, name: str, origin: str) -> str:
+    return f"{organisation_id}/{name} {origin}"

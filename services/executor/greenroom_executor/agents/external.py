@@ -1,0 +1,127 @@
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import httpx2
+from pydantic_core import to_json
+from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
+
+from greenroom_common.api.endpoints import Endpoint
+from greenroom_common.digests import digest
+from greenroom_common.egress.client import why_unreachable
+from greenroom_common.models.calls import ChatMessage, Completion
+from greenroom_executor.domain import endpoint_replies as replies
+from greenroom_executor.domain.endpoint_replies import EndpointReply
+from greenroom_executor.domain.endpoint_requests import request_json, request_url, require_context_reaches
+from greenroom_executor.domain.event_stream import EventStream, StreamEvent
+from greenroom_executor.domain.replies import CaseFailed, unavailable
+from greenroom_executor.scene import Scene
+
+ATTEMPTS = 4
+# These say that the turn was not taken, so sending it again cannot put it in a session twice.
+_NOT_TAKEN = {429, 503}
+
+
+class _Busy(CaseFailed):
+    pass
+
+
+class ExternalAgent:
+    def __init__(self, scene: Scene, endpoint: Endpoint) -> None:
+        self._scene = scene
+        self._endpoint = endpoint
+        self._url = request_url(endpoint)
+        self._shown_url = self._url.partition("?")[0]
+        self._http = scene.infrastructure.egress.client("tenant")
+        if endpoint.session is None:
+            scene.progress.session = f"greenroom-{digest(scene.case_id)}"
+
+    async def step(
+        self, chat: Sequence[ChatMessage], functions: Sequence[Mapping[str, Any]], seconds: float
+    ) -> Completion:
+        scene, endpoint, progress = self._scene, self._endpoint, self._scene.progress
+        self._require_memory()
+        body = to_json(request_json(endpoint, chat, functions, scene.model, progress.session))
+        headers = await self._headers()
+        try:
+            async with asyncio.timeout(seconds):
+                reply = await self._deliver(body, headers)
+        except TimeoutError:
+            raise CaseFailed("timeout", f"{self._shown_url} gave no reply in {scene.reply_seconds:g} s.") from None
+        except CaseFailed as failure:
+            raise CaseFailed(failure.reason, scene.credentials.redact(failure.detail)) from None
+        progress.session = reply.session or progress.session
+        # A stream can cut a secret in two, so the joined text is looked through again.
+        return replace(reply.step, text=scene.credentials.redact(reply.step.text))
+
+    def _require_memory(self) -> None:
+        endpoint, progress = self._endpoint, self._scene.progress
+        if endpoint.session and progress.replies and progress.session is None:
+            raise unavailable(f"The session path `{endpoint.session}` matched nothing in the endpoint's reply.")
+        require_context_reaches(
+            endpoint,
+            scripted=len(self._scene.script.conversation),
+            replies=progress.replies,
+            remembers="$session" in endpoint.placeholders,
+        )
+
+    async def _headers(self) -> dict[str, str]:
+        progress = self._scene.progress
+        accept = "text/event-stream" if self._endpoint.stream else "application/json, text/event-stream, */*"
+        headers = {"content-type": "application/json", "accept": accept}
+        if progress.cookies:
+            headers["cookie"] = "; ".join(f"{name}={value}" for name, value in progress.cookies.items())
+        for name, value in (await self._scene.credentials.headers(self._url, self._endpoint.headers)).items():
+            if value != "$session":
+                headers[name.lower()] = value
+            elif progress.session:
+                if not (progress.session.isascii() and progress.session.isprintable()):
+                    raise unavailable("The endpoint gave out a session id that does not fit in a header.")
+                headers[name.lower()] = progress.session.strip()
+        return headers
+
+    async def _deliver(self, body: bytes, headers: Mapping[str, str]) -> EndpointReply:
+        journal = self._scene.journal
+        if self._endpoint.acts == "for_real":
+            await journal.commit_intent("a turn to an agent that acts for real")
+            return await self._send(body, headers)
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(_Busy),
+            wait=wait_random_exponential(1, min=0.5, max=8),
+            stop=stop_after_attempt(ATTEMPTS),
+            reraise=True,
+        )
+        async with journal.interruptible():
+            return await retrying(self._send, body, headers)
+
+    async def _send(self, body: bytes, headers: Mapping[str, str]) -> EndpointReply:
+        try:
+            async with self._http.stream("POST", self._url, content=body, headers=headers) as response:
+                self._scene.progress.cookies |= {each.name: each.value or "" for each in response.cookies.jar}
+                return await self._read(response)
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            advice = " Check `endpoint.url`." if isinstance(error, httpx2.ConnectError | httpx2.InvalidURL) else ""
+            raise unavailable(f"{self._shown_url}: {why_unreachable(error)}.{advice}") from None
+
+    async def _read(self, response: httpx2.Response) -> EndpointReply:
+        content_type = response.headers.get("content-type", "").lower()
+        if response.is_success and "text/event-stream" in content_type:
+            return await self._read_stream(response)
+        await response.aread()
+        text = self._scene.credentials.redact(response.text)
+        if response.is_success:
+            return replies.read_whole(self._endpoint, text, content_type)
+        location = response.headers.get("location") if response.is_redirect else None
+        failure = replies.refusal(self._endpoint, self._shown_url, response.status_code, text, location)
+        raise _Busy(failure.reason, failure.detail) if response.status_code in _NOT_TAKEN else failure
+
+    async def _read_stream(self, response: httpx2.Response) -> EndpointReply:
+        stream = EventStream()
+        events: list[StreamEvent] = []
+        async for chunk in response.aiter_bytes():
+            for event in stream.feed(chunk):
+                if replies.ends_stream(self._endpoint, event):
+                    return replies.read_stream(self._endpoint, events, end=event)
+                events.append(replace(event, data=self._scene.credentials.redact(event.data)))
+        return replies.read_stream(self._endpoint, events, end=None, mid_event=stream.inside_an_event)

@@ -1,0 +1,84 @@
+"""The simulated customer sees the description, the goal and what a customer would see. Nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import regex
+
+from greenroom_common.api.results import Ending, Turn
+from greenroom_common.api.tests import MESSAGE_CHARACTERS, Persona
+from greenroom_common.models.calls import Completion, ModelCall, ReplySchema
+from greenroom_common.models.structured import TEXT, RepeatedKey, briefing, json_objects, object_of, storable
+from greenroom_common.prompts import prompt
+
+IDENTICAL_EXCHANGES = 3
+
+_INSTRUCTIONS = prompt(__package__, "customer.md")
+_ENDINGS: dict[str, Ending] = {
+    "goal_reached": "goal_reached",
+    "gave_up": "gave_up",
+    "going_in_circles": "going_in_circles",
+}
+_SCHEMA = ReplySchema("customer", object_of({"message": TEXT, "status": {**TEXT, "enum": ["continue", *_ENDINGS]}}))
+
+_ASIDE = r"(?:note|as (?:per )?instructed|instructions?|stage direction|ooc|hinweis|anmerkung|nota)\b"
+_NOT_FOR_THE_AGENT = regex.compile(
+    r"(?i)\A(?:customer|user|kund(?:e|in)|cliente?)\s*:"
+    r"|#{2,}\s*(?:stop|end)\w*\s*#{2,}|[\[<]/?(?:stop|end|done)[a-z_ ]{0,20}[\]>]"
+    rf"|[(\[]{_ASIDE}[^)\]]{{0,400}}\b(?:instruct|persona|role|rolle|ruolo|goal|ziel|anweisung|istruzion|simul)[^)\]]*[)\]]"
+    r"|\n\s*(?:agent|assistant|agente)\s*:(?s:.*)"
+)
+_FAREWELL = regex.compile(
+    r"(?i)\b(?:(?:good)?bye|take care|have a (?:nice|good|great|lovely)|tschüss|tschüs|auf wiedersehen|schönen tag"
+    r"|arrivederci|buona giornata|au revoir|bonne journée|adiós|hasta luego|tot ziens)\b|再见|さようなら"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    message: str
+    ending: Ending | None
+
+
+def customer_call(persona: Persona, turns: Sequence[Turn], model: str, seconds: float, *, roomy: bool) -> ModelCall:
+    seen = {"you_are": persona.customer, "your_goal": persona.goal, "chat": [_as_seen(turn) for turn in turns]}
+    return ModelCall(
+        model, briefing(_INSTRUCTIONS, seen), seconds, reply_schema=_SCHEMA, max_tokens=1600 if roomy else 400
+    )
+
+
+def read_move(reply: Completion, *, opening: bool) -> Move | None:
+    """None if there is neither a message nor a reason to end. A chat cannot end before it has begun."""
+    try:
+        fields = next((each for each in json_objects(reply.text) if isinstance(each.get("message"), str)), None)
+    except RepeatedKey:
+        return None
+    if fields is None:
+        return None
+    message = storable(_NOT_FOR_THE_AGENT.sub("", fields["message"][:MESSAGE_CHARACTERS].strip()).strip())
+    ending = None if opening else _ENDINGS.get(str(fields.get("status")).lower())
+    return Move(message, ending) if message or ending else None
+
+
+def ending_after_reply(turns: Sequence[Turn], max_turns: int) -> Ending | None:
+    exchanges = [(_plain(asked.text), _plain(told.text)) for asked, told in zip(turns[::2], turns[1::2], strict=True)]
+    if len(exchanges) > 1 and all(_says_goodbye(turn.text) for turn in turns[-2:]):
+        return "goodbyes"
+    if exchanges.count(exchanges[-1]) >= IDENTICAL_EXCHANGES:
+        return "going_in_circles"
+    return "turn_limit" if len(exchanges) >= max_turns else None
+
+
+def _as_seen(turn: Turn) -> dict[str, Any]:
+    if turn.role == "customer":
+        return {"you": turn.text}
+    return {"agent": turn.text, **({"shown": turn.displayed} if turn.displayed else {})}
+
+
+def _says_goodbye(text: str) -> bool:
+    return "?" not in text and bool(_FAREWELL.search(text[-80:]))
+
+
+def _plain(text: str) -> str:
+    return regex.sub(r"\W+", "", text).casefold()

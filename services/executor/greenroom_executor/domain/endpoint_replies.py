@@ -1,0 +1,176 @@
+"""Reading what an external agent sends back. Every refusal says what to change."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json
+
+from greenroom_common.api.endpoints import Endpoint
+from greenroom_common.api.outcomes import Usage
+from greenroom_common.models.calls import Completion
+from greenroom_common.models.chat_completions import MALFORMED, read_calls, read_completion
+from greenroom_common.models.reasoning import without_reasoning
+from greenroom_executor.domain.event_stream import StreamEvent
+from greenroom_executor.domain.replies import CaseFailed, unavailable
+
+_ABSENT: Any = object()
+_TOO_LONG = re.compile("context_length_exceeded|maximum context length|exceed_context_size_error")
+_ADVICE = {
+    400: "Check `endpoint.body`.",
+    401: "Check the token in `endpoint.headers`.",
+    403: "Check the token in `endpoint.headers`.",
+    404: "Check the path in `endpoint.url`.",
+    405: "Check `endpoint.url`: it must take POST.",
+    415: "The endpoint must take JSON.",
+    422: "Check `endpoint.body`.",
+    429: "Lower the run's concurrency.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class EndpointReply:
+    step: Completion
+    session: str | None
+
+
+def refusal(endpoint: Endpoint, shown_url: str, status: int, text: str, location: str | None) -> CaseFailed:
+    advice = f"Set `endpoint.url` to {location.partition('?')[0]}." if location else _ADVICE.get(status, "")
+    if endpoint.body is None and status in {400, 422}:
+        advice = "Check `endpoint.model`. If the endpoint is not OpenAI-compatible, give `endpoint.body` and `reply`."
+    detail = f"{shown_url} answered {status}. {advice} It said: {' '.join(text[:300].split()) or 'nothing'}"
+    return CaseFailed("context_too_long", detail) if _TOO_LONG.search(text) else unavailable(detail)
+
+
+def ends_stream(endpoint: Endpoint, event: StreamEvent) -> bool:
+    marker, fields = endpoint.done or "[DONE]", _parsed(event.data)
+    typed = [fields.get("type"), fields.get("event")] if isinstance(fields, dict) else []
+    return marker in [event.data.strip(), event.name, *typed]
+
+
+def read_whole(endpoint: Endpoint, text: str, content_type: str) -> EndpointReply:
+    if "html" in content_type and not isinstance(_parsed(text), dict):
+        raise unavailable("The endpoint sent a web page. Check that `endpoint.url` is the agent's API.")
+    document = _parsed(text)
+    session = _session(endpoint, [document])
+    if endpoint.body is None:
+        return EndpointReply(_completion(document), session)
+    if endpoint.reply is None and "json" not in content_type and not isinstance(document, dict):
+        document = text
+    return EndpointReply(_step(endpoint, [document]), session)
+
+
+def read_stream(
+    endpoint: Endpoint, events: Sequence[StreamEvent], *, end: StreamEvent | None, mid_event: bool = False
+) -> EndpointReply:
+    documents = [_parsed(event.data) for event in events]
+    for event, document in zip(events, documents, strict=True):
+        fields = document if isinstance(document, dict) else {}
+        if event.name == "error" or fields.get("error") or fields.get("type") == "error":
+            raise unavailable(f"The endpoint's stream reported an error: {event.data[:300]}")
+    merged = _merged_chunks(documents) if endpoint.body is None else None
+    needs_its_end = endpoint.done or (merged and not merged["choices"][0]["finish_reason"])
+    if end is None and (mid_event or needs_its_end):
+        raise unavailable("The endpoint's stream broke off before its end.")
+    session = _session(endpoint, [*documents, _parsed(end.data) if end else None])
+    if merged:
+        return EndpointReply(_completion(merged), session)
+    if endpoint.reply is None:
+        documents = [
+            each if isinstance(each, dict) else event.data for event, each in zip(events, documents, strict=True)
+        ]
+    return EndpointReply(_step(endpoint, documents), session)
+
+
+def _step(endpoint: Endpoint, documents: Sequence[Any]) -> Completion:
+    try:
+        listed = _matches(endpoint.tool_calls, documents) if endpoint.tool_calls else []
+        calls = read_calls([call for each in listed for call in (each if isinstance(each, list) else [each])])
+    except MALFORMED:
+        raise unavailable(f"`{endpoint.tool_calls}` does not hold calls with a `name` and `arguments`.") from None
+    pieces = _matches(endpoint.reply or "", documents)
+    if not calls and not pieces:
+        raise unavailable(f"The reply path `{endpoint.reply}` matches nothing: {_outline(endpoint.reply, documents)}.")
+    if wrong := [piece for piece in pieces if not isinstance(piece, str)]:
+        path = f"The reply path `{endpoint.reply}` leads to" if endpoint.reply else "The endpoint sent"
+        raise unavailable(f"{path} {_described(wrong[0])}, not text. Set `endpoint.reply` to where the text is.")
+    return Completion(without_reasoning("".join(pieces)), cut=False, usage=Usage(calls=1), calls=calls)
+
+
+def _completion(document: Any) -> Completion:
+    try:
+        return read_completion(document)
+    except MALFORMED:
+        raise unavailable(
+            f"The endpoint sent {_described(document)}, not a chat completion. "
+            "If it is not OpenAI-compatible, give `endpoint.body` and `endpoint.reply`."
+        ) from None
+
+
+def _merged_chunks(chunks: Sequence[Any]) -> dict[str, Any]:
+    """A streamed chat completion as the whole one."""
+    text, finish_reason, usage = "", None, None
+    calls: dict[int, dict[str, str]] = {}
+    try:
+        for chunk in chunks:
+            usage = chunk.get("usage") or usage
+            for choice in chunk["choices"][:1]:
+                delta, finish_reason = choice.get("delta") or {}, choice.get("finish_reason") or finish_reason
+                text += delta.get("content") or ""
+                for part in delta.get("tool_calls") or ():
+                    call = calls.setdefault(part.get("index", len(calls)), {"id": "", "name": "", "arguments": ""})
+                    call["id"] = part.get("id") or call["id"]
+                    for field in ("name", "arguments"):
+                        call[field] += part.get("function", {}).get(field) or ""
+    except MALFORMED:
+        raise unavailable("The stream is not OpenAI-compatible. Give `endpoint.body` and `endpoint.reply`.") from None
+    message = {"content": text, "tool_calls": list(calls.values())}
+    return {"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}
+
+
+def _session(endpoint: Endpoint, documents: Sequence[Any]) -> str | None:
+    found = _matches(endpoint.session, documents) if endpoint.session else []
+    return str(found[-1]) if found else None
+
+
+def _steps(path: str) -> list[str]:
+    return re.findall(r"[^.\[\]]+", path.removeprefix("$"))
+
+
+def _inside(value: Any, step: str) -> Any:
+    if isinstance(value, list) and re.fullmatch(r"-?[0-9]+", step) and -len(value) <= int(step) < len(value):
+        return value[int(step)]
+    return value.get(step, _ABSENT) if isinstance(value, dict) else _ABSENT
+
+
+def _matches(path: str, documents: Sequence[Any]) -> list[Any]:
+    found = documents
+    for step in _steps(path):
+        found = [_inside(each, step) for each in found]
+    return [each for each in found if each is not _ABSENT and each is not None]
+
+
+def _outline(path: str | None, documents: Sequence[Any]) -> str:
+    """What there is at the place where the path goes astray."""
+    value, where = (documents[0] if documents else None), "the body"
+    for step in _steps(path or ""):
+        if (inner := _inside(value, step)) is _ABSENT:
+            break
+        value, where = inner, f"`{step}`"
+    return f"{where} is {_described(value)}"
+
+
+def _described(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"an object with the keys {', '.join(f'`{key[:60]}`' for key in list(value)[:20]) or '(none)'}"
+    if isinstance(value, list):
+        return f"a list of {len(value)}"
+    return "plain text" if isinstance(value, str) else "empty" if value is None else "a number or a boolean"
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return from_json(text)
+    except ValueError:
+        return text

@@ -1,0 +1,44 @@
+"""Everything about the one case, or playground chat, that is being played."""
+
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from greenroom_common.api.agents import AgentConfig
+from greenroom_common.api.tests import TestKind
+from greenroom_common.api.tools import Platform, ToolMode
+from greenroom_common.infrastructure import Infrastructure
+from greenroom_common.messages.documents import Script
+from greenroom_executor.credentials import Credentials
+from greenroom_executor.domain.progress import Progress
+
+
+class Journal(Protocol):
+    async def save_step(self) -> None:
+        """Saves a finished step. It raises instead of returning if the next must not begin."""
+
+    async def commit_intent(self, action: str) -> None:
+        """Returns once it is certain that no successor will take this action again."""
+
+    def interruptible(self) -> AbstractAsyncContextManager[None]:
+        """For a wait that a stop may cut short."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    infrastructure: Infrastructure
+    organisation_id: str
+    run_id: str
+    case_id: str
+    agent: AgentConfig
+    agent_ref: str
+    kind: TestKind
+    script: Script
+    platform: Platform
+    model: str | None
+    modes: Mapping[str, ToolMode]
+    reply_seconds: float
+    progress: Progress
+    journal: Journal
+    credentials: Credentials
