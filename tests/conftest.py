@@ -28,14 +28,21 @@ def model(models):
 
 
 @pytest.fixture(scope="session")
-def local_stack(tmp_path_factory, mongo_url, models):
-    with stacks.in_one_process(tmp_path_factory.mktemp("local"), stacks.variables(mongo_url, models.url)) as stack:
+def search_provider():
+    with stacks.SearchProvider().serving() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def local_stack(tmp_path_factory, mongo_url, models, search_provider):
+    environment = stacks.variables(mongo_url, models.url, search_url=search_provider.url)
+    with stacks.in_one_process(tmp_path_factory.mktemp("local"), environment) as stack:
         yield stack
 
 
 @pytest.fixture(scope="session")
-def kafka_stack(tmp_path_factory, mongo_url, kafka_url, models):
-    environment = stacks.variables(mongo_url, models.url, kafka_url=kafka_url)
+def kafka_stack(tmp_path_factory, mongo_url, kafka_url, models, search_provider):
+    environment = stacks.variables(mongo_url, models.url, kafka_url=kafka_url, search_url=search_provider.url)
     with stacks.in_separate_processes(tmp_path_factory.mktemp("services"), environment) as stack:
         yield stack
 

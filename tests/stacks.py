@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import httpx2
 import pymongo
+from aiohttp import web
 
 from benchmarks.scripted_model import ScriptedModel
 from greenroom import AgentConfig, Greenroom, NewOrganisation, NewPreview, NewRun, OrganisationSettings
@@ -67,6 +68,31 @@ class Models:
             model.asked.append(asked)
             return model.script(asked) if model.script else None
         return None
+
+
+class SearchProvider:
+    """Answers like SearXNG, with one page of its own for every query."""
+
+    def __init__(self):
+        self.arrived = []
+
+    @contextmanager
+    def serving(self):
+        app = web.Application()
+        app.add_routes([web.get("/search", self._search), web.get("/pages/{name}", self._page)])
+        with loopback_server(app) as self.url:
+            yield self
+
+    async def _search(self, request):
+        self.arrived.append(request.path)
+        if request.query["format"] != "json":
+            raise web.HTTPForbidden
+        hit = {"title": request.query["q"], "url": f"{self.url}/pages/found", "content": "Rye bread."}
+        return web.json_response({"query": request.query["q"], "results": [hit]})
+
+    async def _page(self, request):
+        self.arrived.append(request.path)
+        return web.Response(text="<script>track()</script><h1>Rye</h1><p>Baked daily.</p>", content_type="text/html")
 
 
 @dataclass

@@ -126,6 +126,11 @@ class ToolUse(Shape):
     repeated: bool = False
     """The agent asked for a live call again, and was given the first result."""
 
+    @property
+    def refused(self) -> bool:
+        """The call reached no tool and no stand-in: its name or its arguments were wrong."""
+        return self.failed and self.treatment in {"off", "unavailable", "skipped"}
+
 
 class Display(Shape):
     """Something that the customer sees under a reply."""

@@ -39,7 +39,8 @@ def resolve_settings(
     return RunSettings(
         platform=options.platform,
         simulation_platform=simulation_platform,
-        model=requested.model or options.model,
+        # Not the options' model: a simulation has the same one whether or not replay tests run beside it.
+        model=requested.model or agent.model_on(requested.platform or agent.default_platform),
         tools=requested.tools if replays else {},
         allow_real_actions=requested.allow_real_actions,
         repeats=requested.repeats,

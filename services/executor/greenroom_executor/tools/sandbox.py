@@ -55,15 +55,20 @@ class Sandbox:
     async def answer(self, call: FunctionCall, seconds: float) -> ToolUse:
         function, arguments = self._function(call.name), {}
         if function is None:
-            treatment = self.treatments.get(call.name, "unavailable")
+            treatment: Treatment = "off" if self.treatments.get(call.name) == "off" else "unavailable"
             return ToolUse(
                 name=call.name, arguments={}, treatment=treatment, result="There is no such tool.", failed=True
             )
         try:
             arguments = functions.read_arguments(call.arguments)
             functions.require_arguments(function, arguments)
-            if earlier := self._already_taken(function, arguments):
-                return earlier.model_copy(update={"repeated": True})
+        except ToolFailed as failure:
+            return ToolUse(
+                name=function.name, arguments=arguments, treatment="skipped", result=f"Error: {failure}", failed=True
+            )
+        if earlier := self._already_taken(function, arguments):
+            return earlier.model_copy(update={"repeated": True})
+        try:
             result, failed = await self._result(function, arguments, seconds), False
         except ToolFailed as failure:
             result, failed = f"Error: {failure}", True
@@ -87,7 +92,7 @@ class Sandbox:
         """However it ended: after a time-out or a 500, the action may still have happened."""
         if not _is_real_action(function):
             return None
-        uses = self._scene.progress.tool_uses
+        uses = (use for use in self._scene.progress.tool_uses if not use.refused)
         return next((use for use in uses if use.name == function.name and same(use.arguments, arguments)), None)
 
     async def _result(self, function: Function, arguments: Arguments, seconds: float) -> str:

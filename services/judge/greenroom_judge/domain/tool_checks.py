@@ -25,11 +25,13 @@ def _decide(check: ToolCheck, performance: Performance) -> tuple[Verdict, str]:
             return "not_assessable", _why_unseen(tool, performance)
     uses = [use for turn in performance.turns for use in turn.tools]
     relevant = [use for use in uses if any(names_tool(tool, use.name) for tool in check.tools)]
+    # A call that was refused did nothing that a check asks for, but it was an attempt at what one forbids.
+    counted = [use for use in relevant if not (check.called and use.refused)]
     if check.order:
-        remaining = iter(relevant)
+        remaining = iter(counted)
         happened = all(any(names_tool(tool, use.name) for use in remaining) for tool in check.order)
     else:
-        happened = any(includes(use.arguments, check.arguments) for use in relevant)
+        happened = any(includes(use.arguments, check.arguments) for use in counted)
     if happened == check.called:
         return "met", _calls(relevant)
     if check.called and performance.ending == "customer_silent":
@@ -38,17 +40,18 @@ def _decide(check: ToolCheck, performance: Performance) -> tuple[Verdict, str]:
 
 
 def _why_unseen(tool: str, performance: Performance) -> str:
-    match performance.tools.get(tool):
-        case None:
-            return f"The agent had no tool {tool} that Greenroom can see."
-        case "off" | "unavailable" as treatment:
-            return f"The tool {tool} was {treatment} in this run."
-        case _:
-            return "The agent's endpoint does not report its tool calls."
+    treatment = performance.tools.get(tool.partition(".")[0])
+    if treatment in {"off", "unavailable"}:
+        return f"The tool {tool} was {treatment} in this run."
+    if treatment and not performance.observable:
+        return "The agent's endpoint does not report its tool calls."
+    return f"The agent had no tool {tool} that Greenroom can see."
 
 
 def _calls(uses: Sequence[ToolUse]) -> str:
-    listed = ", ".join(f"{use.name} {to_json(use.arguments).decode()}" for use in uses)
+    listed = ", ".join(
+        f"{use.name} {to_json(use.arguments).decode()}{' (refused)' if use.refused else ''}" for use in uses
+    )
     return f"Called: {listed[:SHOWN_CHARACTERS]}" if uses else "There was no such call."
 
 
