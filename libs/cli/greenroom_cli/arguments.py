@@ -61,6 +61,15 @@ def parser() -> ArgumentParser:
     return root
 
 
+def as_option(field: str) -> str:
+    """A field of a request, under the name that it has on the command line, if it has one."""
+    if field.startswith("settings.tools."):
+        return f"--tool {field.removeprefix('settings.tools.')}"
+    if field.startswith("settings.") or field == "allow_real_actions":
+        return f"--{field.removeprefix('settings.').replace('_', '-')}"
+    return "--only" if field.startswith("test_ids") else field
+
+
 def _reports(command: ArgumentParser) -> None:
     command.add_argument("--json", metavar="FILE", help="write the results as JSON; - is standard output")
     command.add_argument("--junit", metavar="FILE", help="write the results as JUnit XML")

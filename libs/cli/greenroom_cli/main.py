@@ -3,7 +3,7 @@ import sys
 import traceback
 from importlib import import_module
 
-from greenroom_cli.arguments import parser
+from greenroom_cli.arguments import as_option, parser
 from greenroom_cli.errors import UsageError
 from greenroom_cli.programs.errors import ProgramError
 
@@ -21,8 +21,8 @@ def main() -> None:
     try:
         status = import_module(f"greenroom_cli.commands.{arguments.command.replace('-', '_')}").main(arguments)
     except Problem as problem:
-        errors = problem.details.errors
-        complain("\n".join(f"{each.field}: {each.message}".removeprefix(": ") for each in errors) or str(problem))
+        faults = (f"{as_option(each.field)}: {each.message}".removeprefix(": ") for each in problem.details.errors)
+        complain("\n".join(faults) or str(problem))
         status = BAD_CALL
     except (UsageError, ProgramError, OSError) as error:
         complain(str(error))

@@ -14,6 +14,7 @@ def provide_secrets(client: Greenroom, agent: AgentConfig, values: Mapping[str, 
         if not values.get(name, "").strip():
             if (name, origin) not in stored:
                 raise UsageError(f"The variable {name} is not set, and there is no secret of that name for {origin}.")
+            say(f"Using the stored secret {name}: the variable is not set.")
             continue
         try:
             client.put_secret(name, origin, values[name])

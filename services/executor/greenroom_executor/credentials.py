@@ -1,3 +1,4 @@
+import re
 from collections.abc import Mapping
 
 from greenroom_common.api.addresses import SECRET_REFERENCE, origin_of, secret_names
@@ -17,7 +18,7 @@ class Credentials:
         self._agent = agent
         self._case_id = case_id
         self._values: dict[tuple[str, str], str] | None = None
-        self._hidden: list[str] = []
+        self._hidden: list[re.Pattern[str]] = []
 
     async def headers(self, url: str, configured: Mapping[str, str]) -> dict[str, str]:
         values, origin = await self._all(), origin_of(url)

@@ -121,6 +121,8 @@ def read_suite(path: Path) -> Suite:
 def _as_written(fault: Mapping[str, Any], parsed: Parsed) -> tuple[Place, str]:
     """Speaks of the file's own fields: `message` has become a conversation by the time it is checked."""
     place = (*(step for step in fault["loc"] if not str(step).startswith("<")), *fault.get("ctx", {}).get("at", ()))
+    if place == ("agent", "endpoint", "acts"):
+        return place, "Say whether the agent's own tools can change anything: `acts: never` or `acts: for_real`"
     if place[2:3] == ("conversation",):
         if fault["type"] == "missing" and len(place) == 3:
             return place[:2], "Give a `message` or a `conversation`"

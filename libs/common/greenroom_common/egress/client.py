@@ -129,7 +129,7 @@ def why_unreachable(error: Exception) -> str:
     if isinstance(error, Refused):
         return str(error)
     if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
-        return f"no connection could be made ({error or 'timed out'})"
+        return f"no connection could be made ({str(error) or 'timed out'})"
     if isinstance(error, httpx2.InvalidURL):
         return "its URL is not valid"
     return f"the connection broke off ({type(error).__name__})"

@@ -1,11 +1,12 @@
 import asyncio
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import httpx2
 from pydantic_core import to_json
-from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
 from greenroom_common.api.endpoints import Endpoint
 from greenroom_common.digests import digest
@@ -21,10 +22,20 @@ from greenroom_executor.scene import Scene
 ATTEMPTS = 4
 # These say that the turn was not taken, so sending it again cannot put it in a session twice.
 _NOT_TAKEN = {429, 503}
+LONGEST_PAUSE_SECONDS = 30
+_BACK_OFF = wait_random_exponential(1, min=0.5, max=8)
+_OPENS_A_STREAM = re.compile(rb"\s*(data|event|id|retry)?:")
 
 
 class _Busy(CaseFailed):
-    pass
+    def __init__(self, failure: CaseFailed, retry_after: str) -> None:
+        super().__init__(failure.reason, failure.detail)
+        self.seconds = min(float(retry_after), LONGEST_PAUSE_SECONDS) if retry_after.isdecimal() else 0
+
+
+def _pause(state: RetryCallState) -> float:
+    busy = state.outcome.exception() if state.outcome else None
+    return max(_BACK_OFF(state), busy.seconds if isinstance(busy, _Busy) else 0)
 
 
 class ExternalAgent:
@@ -48,12 +59,17 @@ class ExternalAgent:
             async with asyncio.timeout(seconds):
                 reply = await self._deliver(body, headers)
         except TimeoutError:
-            raise CaseFailed("timeout", f"{self._shown_url} gave no reply in {scene.reply_seconds:g} s.") from None
+            detail = (
+                f"{self._shown_url} gave no reply in {scene.reply_seconds:g} s, which is the run's `reply_seconds`."
+            )
+            raise CaseFailed("timeout", detail) from None
         except CaseFailed as failure:
             raise CaseFailed(failure.reason, scene.credentials.redact(failure.detail)) from None
         progress.session = reply.session or progress.session
-        # A stream can cut a secret in two, so the joined text is looked through again.
-        return replace(reply.step, text=scene.credentials.redact(reply.step.text))
+        # A stream can cut a secret in two, so what was joined is looked through again.
+        redact = scene.credentials.redact
+        calls = [replace(call, arguments=redact(call.arguments)) for call in reply.step.calls]
+        return replace(reply.step, text=redact(reply.step.text), calls=calls)
 
     def _require_memory(self) -> None:
         endpoint, progress = self._endpoint, self._scene.progress
@@ -88,7 +104,7 @@ class ExternalAgent:
             return await self._send(body, headers)
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(_Busy),
-            wait=wait_random_exponential(1, min=0.5, max=8),
+            wait=_pause,
             stop=stop_after_attempt(ATTEMPTS),
             reraise=True,
         )
@@ -98,30 +114,36 @@ class ExternalAgent:
     async def _send(self, body: bytes, headers: Mapping[str, str]) -> EndpointReply:
         try:
             async with self._http.stream("POST", self._url, content=body, headers=headers) as response:
-                self._scene.progress.cookies |= {each.name: each.value or "" for each in response.cookies.jar}
+                cookies = ((each.name, each.value or "") for each in response.cookies.jar)
+                self._scene.progress.cookies |= {name: value for name, value in cookies if (name + value).isascii()}
                 return await self._read(response)
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            advice = " Check `endpoint.url`." if isinstance(error, httpx2.ConnectError | httpx2.InvalidURL) else ""
+            unreached = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.InvalidURL)
+            advice = " Check `endpoint.url`, and that the agent is running." if unreached else ""
             raise unavailable(f"{self._shown_url}: {why_unreachable(error)}.{advice}") from None
 
     async def _read(self, response: httpx2.Response) -> EndpointReply:
         content_type = response.headers.get("content-type", "").lower()
         if response.is_success and "text/event-stream" in content_type:
-            return await self._read_stream(response)
-        await response.aread()
+            return await self._read_stream(response.aiter_bytes())
+        content = await response.aread()
+        if response.is_success and self._endpoint.stream and _OPENS_A_STREAM.match(content):
+            return await self._read_stream(response.aiter_bytes())  # events under another content type
         text = self._scene.credentials.redact(response.text)
         if response.is_success:
             return replies.read_whole(self._endpoint, text, content_type)
         location = response.headers.get("location") if response.is_redirect else None
         failure = replies.refusal(self._endpoint, self._shown_url, response.status_code, text, location)
-        raise _Busy(failure.reason, failure.detail) if response.status_code in _NOT_TAKEN else failure
+        raise _Busy(failure, response.headers.get("retry-after", "")) if response.status_code in _NOT_TAKEN else failure
 
-    async def _read_stream(self, response: httpx2.Response) -> EndpointReply:
+    async def _read_stream(self, chunks: AsyncIterator[bytes]) -> EndpointReply:
         stream = EventStream()
         events: list[StreamEvent] = []
-        async for chunk in response.aiter_bytes():
+        async for chunk in chunks:
             for event in stream.feed(chunk):
                 if replies.ends_stream(self._endpoint, event):
                     return replies.read_stream(self._endpoint, events, end=event)
                 events.append(replace(event, data=self._scene.credentials.redact(event.data)))
-        return replies.read_stream(self._endpoint, events, end=None, mid_event=stream.inside_an_event)
+        last = stream.unfinished()
+        end = last if last and replies.ends_stream(self._endpoint, last) else None
+        return replies.read_stream(self._endpoint, events, end=end, mid_event=last is not None)

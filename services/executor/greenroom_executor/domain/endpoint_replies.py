@@ -1,9 +1,12 @@
 """Reading what an external agent sends back. Every refusal says what to change."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
+from urllib.parse import urljoin
 
 from pydantic_core import from_json
 
@@ -36,7 +39,10 @@ class EndpointReply:
 
 
 def refusal(endpoint: Endpoint, shown_url: str, status: int, text: str, location: str | None) -> CaseFailed:
-    advice = f"Set `endpoint.url` to {location.partition('?')[0]}." if location else _ADVICE.get(status, "")
+    advice = _ADVICE.get(status, "Its own log may say why.")
+    if location:
+        with suppress(ValueError):
+            advice = f"Set `endpoint.url` to {urljoin(shown_url, location).partition('?')[0]}."
     if endpoint.body is None and status in {400, 422}:
         advice = "Check `endpoint.model`. If the endpoint is not OpenAI-compatible, give `endpoint.body` and `reply`."
     detail = f"{shown_url} answered {status}. {advice} It said: {' '.join(text[:300].split()) or 'nothing'}"
@@ -50,9 +56,9 @@ def ends_stream(endpoint: Endpoint, event: StreamEvent) -> bool:
 
 
 def read_whole(endpoint: Endpoint, text: str, content_type: str) -> EndpointReply:
-    if "html" in content_type and not isinstance(_parsed(text), dict):
-        raise unavailable("The endpoint sent a web page. Check that `endpoint.url` is the agent's API.")
     document = _parsed(text)
+    if "html" in content_type and not isinstance(document, dict):
+        raise unavailable("The endpoint sent a web page. Check that `endpoint.url` is the agent's API.")
     session = _session(endpoint, [document])
     if endpoint.body is None:
         return EndpointReply(_completion(document), session)
@@ -91,10 +97,12 @@ def _step(endpoint: Endpoint, documents: Sequence[Any]) -> Completion:
         raise unavailable(f"`{endpoint.tool_calls}` does not hold calls with a `name` and `arguments`.") from None
     pieces = _matches(endpoint.reply or "", documents)
     if not calls and not pieces:
-        raise unavailable(f"The reply path `{endpoint.reply}` matches nothing: {_outline(endpoint.reply, documents)}.")
+        outline = _outline(endpoint.reply, documents)
+        path = f"The reply path `{endpoint.reply}` matches nothing" if endpoint.reply else "There is no reply"
+        raise unavailable(f"{path}: {outline}. {_where_text_is(documents)}")
     if wrong := [piece for piece in pieces if not isinstance(piece, str)]:
         path = f"The reply path `{endpoint.reply}` leads to" if endpoint.reply else "The endpoint sent"
-        raise unavailable(f"{path} {_described(wrong[0])}, not text. Set `endpoint.reply` to where the text is.")
+        raise unavailable(f"{path} {_described(wrong[0])}, not text. {_where_text_is(documents)}")
     return Completion(without_reasoning("".join(pieces)), cut=False, usage=Usage(calls=1), calls=calls)
 
 
@@ -113,7 +121,8 @@ def _merged_chunks(chunks: Sequence[Any]) -> dict[str, Any]:
     text, finish_reason, usage = "", None, None
     calls: dict[int, dict[str, str]] = {}
     try:
-        for chunk in chunks:
+        # Events that only keep the connection alive may come between the chunks.
+        for chunk in [each for each in chunks if isinstance(each, dict) and "choices" in each] or chunks:
             usage = chunk.get("usage") or usage
             for choice in chunk["choices"][:1]:
                 delta, finish_reason = choice.get("delta") or {}, choice.get("finish_reason") or finish_reason
@@ -122,7 +131,7 @@ def _merged_chunks(chunks: Sequence[Any]) -> dict[str, Any]:
                     call = calls.setdefault(part.get("index", len(calls)), {"id": "", "name": "", "arguments": ""})
                     call["id"] = part.get("id") or call["id"]
                     for field in ("name", "arguments"):
-                        call[field] += part.get("function", {}).get(field) or ""
+                        call[field] += (part.get("function") or {}).get(field) or ""
     except MALFORMED:
         raise unavailable("The stream is not OpenAI-compatible. Give `endpoint.body` and `endpoint.reply`.") from None
     message = {"content": text, "tool_calls": list(calls.values())}
@@ -161,6 +170,22 @@ def _outline(path: str | None, documents: Sequence[Any]) -> str:
     return f"{where} is {_described(value)}"
 
 
+def _where_text_is(documents: Sequence[Any]) -> str:
+    paths = dict.fromkeys(islice((path for each in documents[:20] for path in _paths_to_text(each, "")), 100))
+    found = ", ".join(f"`{path.removeprefix('.')[:200]}`" for path in list(paths)[:8] if path)
+    return "Set `endpoint.reply` to where the answer is." + (f" There is text at {found}." if found else "")
+
+
+def _paths_to_text(value: Any, path: str) -> Iterator[str]:
+    if isinstance(value, str):
+        yield path
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _paths_to_text(inner, f"{path}.{key}")
+    elif isinstance(value, list) and value:
+        yield from _paths_to_text(value[0], f"{path}[0]")
+
+
 def _described(value: Any) -> str:
     if isinstance(value, dict):
         return f"an object with the keys {', '.join(f'`{key[:60]}`' for key in list(value)[:20]) or '(none)'}"
@@ -171,6 +196,6 @@ def _described(value: Any) -> str:
 
 def _parsed(text: str) -> Any:
     try:
-        return from_json(text)
+        return from_json(text.removeprefix("\ufeff"))
     except ValueError:
         return text

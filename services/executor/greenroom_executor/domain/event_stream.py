@@ -16,16 +16,16 @@ class EventStream:
     """Bytes are cut at line ends before they are decoded, so a split inside a character does no harm."""
 
     def __init__(self) -> None:
-        self._rest = b""
+        self._rest = bytearray()
         self._name = ""
         self._data: list[str] = []
 
-    @property
-    def inside_an_event(self) -> bool:
-        return bool(self._rest.strip() or self._data)
-
     def feed(self, chunk: bytes) -> list[StreamEvent]:
-        *lines, self._rest = _LINE_END.split(self._rest + chunk)
+        self._rest += chunk
+        # Only what is new is searched, or one long line would be searched again for each of its chunks.
+        if not _LINE_END.search(self._rest, max(0, len(self._rest) - len(chunk) - 1)):
+            return []
+        *lines, self._rest[:] = _LINE_END.split(bytes(self._rest))
         events = []
         for line in lines:
             field, _, value = line.decode("utf-8-sig", errors="replace").partition(":")
@@ -38,3 +38,8 @@ class EventStream:
             elif field == "event":
                 self._name = value.strip()
         return events
+
+    def unfinished(self) -> StreamEvent | None:
+        """The event that the stream ended in, before its closing blank line."""
+        cut_line = StreamEvent("", "") if self._rest.strip() else None
+        return next(iter(self.feed(b"\n\n")), cut_line)
