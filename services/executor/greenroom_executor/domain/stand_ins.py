@@ -17,10 +17,11 @@ _DEFAULTS: dict[Treatment, str] = {
     "shown": "The form is shown under your reply. The customer has not filled it in yet.",
     "skipped": "Skipped: this action runs in the visitor's browser. Go on without its result.",
 }
+# A date is no phone number, and neither is a bare run of digits such as an order number.
 _CONTACT_DETAILS = {
     "email": regex.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"),
     "phone": regex.compile(
-        r"(?<![\w#.:/-])(?!\d\d?[./]\d\d?[./]\d|\d{4}-\d\d-\d\d\b)\+?\(?\d(?:[ ()./-]{0,2}\d){7,14}\b"
+        r"(?<![\w#.:/-])(?![1-9]\d{7}|\d\d?[./]\d\d?[./]\d|\d{4}-\d\d-\d\d\b)\+?\(?\d(?:[ ()./-]{0,2}\d){7,14}\b"
     ),
 }
 

@@ -15,6 +15,7 @@ TITLES_A_PAGE = 50
 HITS = 5
 MOST_TERMS = 40
 SHORTEST_COMPOUND_PART = 4
+MOST_COMPOUNDS = 30
 COMPOUND_SCORE = 0.2
 
 # A document's language is not known, so it is indexed under each stemmer, and a word matches under any.
@@ -62,6 +63,9 @@ class Knowledge:
         writer.commit()
         writer.wait_merging_threads()
         self._index.reload()
+        # One string, because scanning it is much quicker than a pattern query on the index.
+        terms = (term for term, _ in self._index.searcher().terms_with_prefix("german", ""))
+        self._long_words = f" {' '.join(term for term in terms if len(term) > SHORTEST_COMPOUND_PART + 2)} "
 
     def search(self, query: str) -> str:
         """The query is only ever words: no operator in it has any effect."""
@@ -88,12 +92,19 @@ class Knowledge:
     def _any_form(self, word: str) -> tantivy.Query:
         stems = [(name, stem) for name, analyzer in self._analyzers.items() for stem in analyzer.analyze(word)]
         forms = [tantivy.Query.term_query(self._schema, name, stem, "freq") for name, stem in stems]
-        for name, stem in stems:
-            if name == "german" and len(stem) >= SHORTEST_COMPOUND_PART and stem.isalpha():
-                # German joins words: "Kosten" should find "Versandkosten", though after an exact match.
-                inside = tantivy.Query.regex_query(self._schema, name, f".*{stem}.*")
-                forms.append(tantivy.Query.const_score_query(inside, COMPOUND_SCORE))
+        if compounds := [each for name, stem in stems if name == "german" for each in self._compounds_of(stem)]:
+            inside = tantivy.Query.term_set_query(self._schema, "german", compounds)
+            forms.append(tantivy.Query.const_score_query(inside, COMPOUND_SCORE))
         return tantivy.Query.disjunction_max_query(forms)
+
+    def _compounds_of(self, stem: str) -> list[str]:
+        """German joins words: "Kosten" should find "Versandkosten", though after an exact match."""
+        found: list[str] = []
+        words, end = self._long_words, 0
+        while len(stem) >= SHORTEST_COMPOUND_PART and len(found) < MOST_COMPOUNDS and (at := words.find(stem, end)) > 0:
+            end = words.index(" ", at)
+            found.append(words[words.rindex(" ", 0, at) + 1 : end])
+        return found
 
 
 def _counted(given: object, what: str) -> int | None:
