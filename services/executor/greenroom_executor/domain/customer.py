@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import regex
+from pydantic_core import to_json
 
 from greenroom_common.api.results import Ending, Turn
 from greenroom_common.api.tests import MESSAGE_CHARACTERS, Persona
-from greenroom_common.models.calls import Completion, ModelCall, ReplySchema
+from greenroom_common.models.calls import ChatMessage, Completion, ModelCall, ReplySchema
 from greenroom_common.models.structured import TEXT, RepeatedKey, briefing, json_objects, object_of, storable
 from greenroom_common.prompts import prompt
 
@@ -42,10 +42,10 @@ class Move:
 
 
 def customer_call(persona: Persona, turns: Sequence[Turn], model: str, seconds: float, *, roomy: bool) -> ModelCall:
-    seen = {"you_are": persona.customer, "your_goal": persona.goal, "chat": [_as_seen(turn) for turn in turns]}
-    return ModelCall(
-        model, briefing(_INSTRUCTIONS, seen), seconds, reply_schema=_SCHEMA, max_tokens=1600 if roomy else 400
-    )
+    """The customer's own earlier messages are the model's own turns, which keeps it in their voice."""
+    opening = briefing(_INSTRUCTIONS, {"you_are": persona.customer, "your_goal": persona.goal})
+    messages = [*opening, *map(_as_seen, turns)]
+    return ModelCall(model, messages, seconds, reply_schema=_SCHEMA, max_tokens=1600 if roomy else 400)
 
 
 def read_move(reply: Completion, *, opening: bool) -> Move | None:
@@ -70,10 +70,11 @@ def ending_after_reply(turns: Sequence[Turn], max_turns: int) -> Ending | None:
     return "turn_limit" if len(exchanges) >= max_turns else None
 
 
-def _as_seen(turn: Turn) -> dict[str, Any]:
+def _as_seen(turn: Turn) -> ChatMessage:
     if turn.role == "customer":
-        return {"you": turn.text}
-    return {"agent": turn.text, **({"shown": turn.displayed} if turn.displayed else {})}
+        return {"role": "assistant", "content": to_json({"message": turn.text, "status": "continue"}).decode()}
+    seen = {"the_agent_says": turn.text, **({"shown": turn.displayed} if turn.displayed else {})}
+    return {"role": "user", "content": to_json(seen).decode()}
 
 
 def _says_goodbye(text: str) -> bool:
