@@ -65,7 +65,7 @@ class ExternalAgent:
             raise CaseFailed("timeout", detail) from None
         except CaseFailed as failure:
             raise CaseFailed(failure.reason, scene.credentials.redact(failure.detail)) from None
-        progress.session = reply.session or progress.session
+        progress.session = progress.session if reply.session in {None, ""} else reply.session
         # A stream can cut a secret in two, so what was joined is looked through again.
         redact = scene.credentials.redact
         calls = [replace(call, arguments=redact(call.arguments)) for call in reply.step.calls]
@@ -91,10 +91,11 @@ class ExternalAgent:
         for name, value in (await self._scene.credentials.headers(self._url, self._endpoint.headers)).items():
             if value != "$session":
                 headers[name.lower()] = value
-            elif progress.session:
-                if not (progress.session.isascii() and progress.session.isprintable()):
+            elif progress.session is not None:
+                session = str(progress.session).strip()
+                if not (session.isascii() and session.isprintable()):
                     raise unavailable("The endpoint gave out a session id that does not fit in a header.")
-                headers[name.lower()] = progress.session.strip()
+                headers[name.lower()] = session
         return headers
 
     async def _deliver(self, body: bytes, headers: Mapping[str, str]) -> EndpointReply:

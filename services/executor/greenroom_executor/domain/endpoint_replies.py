@@ -35,7 +35,7 @@ _ADVICE = {
 @dataclass(frozen=True, slots=True)
 class EndpointReply:
     step: Completion
-    session: str | None
+    session: str | int | None
 
 
 def refusal(endpoint: Endpoint, shown_url: str, status: int, text: str, location: str | None) -> CaseFailed:
@@ -138,9 +138,9 @@ def _merged_chunks(chunks: Sequence[Any]) -> dict[str, Any]:
     return {"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}
 
 
-def _session(endpoint: Endpoint, documents: Sequence[Any]) -> str | None:
+def _session(endpoint: Endpoint, documents: Sequence[Any]) -> str | int | None:
     found = _matches(endpoint.session, documents) if endpoint.session else []
-    return str(found[-1]) if found else None
+    return None if not found else found[-1] if type(found[-1]) is int else str(found[-1])
 
 
 def _steps(path: str) -> list[str]:

@@ -24,7 +24,7 @@ def request_json(
     chat: Sequence[ChatMessage],
     functions: Sequence[Mapping[str, Any]],
     model: str | None,
-    session: str | None,
+    session: str | int | None,
 ) -> Any:
     if endpoint.body is None:
         body = request_body(ModelCall(model or "", chat, 0, functions)) | {"stream": endpoint.stream}

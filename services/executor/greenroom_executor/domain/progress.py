@@ -32,7 +32,7 @@ class Progress(BaseModel):
     """A real action that may have been sent. Found without its result, it is never sent again."""
     procedure: tuple[str, int] | None = None
     found_urls: list[str] = []
-    session: str | None = None
+    session: str | int | None = None
     cookies: dict[str, str] = {}
     ending: Ending | None = None
     usage: Usage = NO_USAGE
