@@ -7,6 +7,7 @@ from greenroom_common.models.client import ModelClient
 from greenroom_judge.domain import splitting, verdicts
 from greenroom_judge.domain.evidence import Evidence
 from greenroom_judge.domain.splitting import Cuts
+from greenroom_judge.splits import Splits
 
 TRIES = 2
 
@@ -19,6 +20,10 @@ class Grader:
         self._model = model
         self._seconds = seconds
         self.usage = NO_USAGE
+
+    async def judge(self, evidence: Evidence, expectation: str, splits: Splits, organisation_id: str) -> Judgement:
+        cuts = await splits.cuts(organisation_id, expectation, lambda: self.split(expectation))
+        return await self.grade(evidence, splitting.requirements_of(expectation, cuts))
 
     async def split(self, expectation: str) -> Cuts:
         if splitting.needs_a_model(expectation):
