@@ -23,11 +23,22 @@ def started(tests=1, concurrency=64, repeats=1, reply_seconds=120, revision=1):
         agent_id="agent",
         revision=revision,
         agent_ref="run/agent",
-        settings=RunSettings(model="model", repeats=repeats, concurrency=concurrency, reply_seconds=reply_seconds),
+        settings=RunSettings(
+            platform="website",
+            simulation_platform="website",
+            tools={},
+            allow_real_actions=False,
+            model="model",
+            repeats=repeats,
+            concurrency=concurrency,
+            reply_seconds=reply_seconds,
+        ),
         folder="run/tests",
         tests=[FrozenTest(id=f"t{n}", fingerprint=f"f{n}", kind="replay", size=10) for n in range(tests)],
     )
-    return RunStarted(at=START, **ADDRESS, request_digest="digest", inputs=inputs, judge_model="judge")
+    return RunStarted(
+        at=START, **ADDRESS, request_digest="digest", inputs=inputs, judge_model="judge", customer_model="customer"
+    )
 
 
 def executed(case, failure=None):

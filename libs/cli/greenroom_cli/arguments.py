@@ -1,6 +1,6 @@
 """The commands and their options. It imports nothing heavy, so that `--help` is quick."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +34,49 @@ def parser() -> ArgumentParser:
     run.add_argument("--tool", action="append", metavar="NAME=MODE", help="off, simulated or live; may be repeated")
     _platform(run)
     _real_actions(run)
+    run.add_argument("--baseline", metavar="RUN|LABEL|last|REPORT.json", help="compare with it, and confirm the flips")
+    run.add_argument(
+        "--fail-on",
+        choices=["failure", "regression"],
+        default="failure",
+        help="regression: exit 1 only for a confirmed regression or a new test that fails (baseline: last)",
+    )
+    run.add_argument("--retest-real-actions", action="store_true", help="confirm flips even if that acts for real")
     run.add_argument("--transcripts", action="store_true", help="show each case's whole chat")
     run.add_argument("--repeats", type=int, metavar="N", help="trials of each test (default: 1)")
     run.add_argument("--concurrency", type=int, metavar="N", help="cases side by side (default: 64; external: 8)")
     run.add_argument("--reply-seconds", type=float, metavar="S", help="time for one reply (default: 120)")
     _reports(run)
     _server(run)
+
+    compare = command("compare", "show what differs between two runs, without running anything")
+    compare.add_argument("before", metavar="BEFORE", help="a run's id, or a report file")
+    compare.add_argument("after", metavar="AFTER")
+    _reports(compare, "json", "markdown")
+    _server(compare)
+
+    rejudge = command("rejudge", "judge a finished run's answers again with another model")
+    rejudge.add_argument("run", metavar="RUN")
+    rejudge.add_argument("--model", required=True)
+    _reports(rejudge)
+    _server(rejudge)
+
+    mark = command("mark", "mark a verdict right or wrong")
+    mark.add_argument("run", metavar="RUN")
+    mark.add_argument("case", type=int, metavar="CASE", help="a result's `case`")
+    mark.add_argument("requirement", type=int, metavar="REQUIREMENT", help="its place in the result, from 0")
+    mark.add_argument("mark", choices=["right", "wrong"])
+    mark.add_argument("--should-be", choices=["met", "not_met", "not_assessable"])
+    _server(mark)
+
+    measure = command("measure-judge", "measure how far a judge model agrees with people")
+    measure.add_argument("file", type=Path, nargs="?", metavar="FILE", help="labelled answers (default: the marks)")
+    measure.add_argument("--model", help="default: the judge model")
+    measure.add_argument("--sample", type=_positive, metavar="N", help="only N answers, drawn with --seed")
+    measure.add_argument("--seed", type=int, default=0)
+    measure.add_argument("--concurrency", type=_positive, default=8, metavar="N")
+    _reports(measure, "json")
+    _server(measure)
 
     tools = command("tools", "list what each of a suite's tools does in a test")
     tools.add_argument("suite", type=Path, metavar="SUITE")
@@ -70,9 +107,16 @@ def as_option(field: str) -> str:
     return "--only" if field.startswith("test_ids") else field
 
 
-def _reports(command: ArgumentParser) -> None:
-    command.add_argument("--json", metavar="FILE", help="write the results as JSON; - is standard output")
-    command.add_argument("--junit", metavar="FILE", help="write the results as JUnit XML")
+def _positive(given: str) -> int:
+    if not given.isdecimal() or int(given) < 1:
+        raise ArgumentTypeError("must be a whole number, from 1")
+    return int(given)
+
+
+def _reports(command: ArgumentParser, *only: str) -> None:
+    kinds = {"json": "JSON; - is standard output", "junit": "JUnit XML", "markdown": "a summary for a pull request"}
+    for name in only or kinds:
+        command.add_argument(f"--{name}", metavar="FILE", help=f"write {kinds[name]}")
 
 
 def _platform(command: ArgumentParser) -> None:

@@ -42,16 +42,23 @@ def saved_agent(client: Greenroom, name_or_id: str) -> AgentSummary:
 def run_to_the_end(client: Greenroom, agent_id: str, new: NewRun, notes: Path) -> Report:
     """`notes` is a folder in which an unfinished run is remembered."""
     note = notes / f"unfinished-{digest(agent_id, new.label or '')}"
-    run = _start_or_resume(client, agent_id, new, note)
+    report = followed(client, _start_or_resume(client, agent_id, new, note))
+    note.unlink(missing_ok=True)
+    compared = report.run.baseline is not None and isinstance(new.baseline, str)
+    return report.model_copy(
+        update={"agent": new.agent, "comparison": client.compare(report.run.id) if compared else None}
+    )
+
+
+def followed(client: Greenroom, run: Run) -> Report:
     try:
-        _follow(client, run)
+        _show_progress(client, run)
     except KeyboardInterrupt:
         say("Stopping the run. Press Ctrl-C again to leave at once.")
         client.stop_run(run.id, "now")
-        note.unlink(missing_ok=True)
-    report = Report(run=client.wait(run.id), results=list(client.results(run.id)))
-    note.unlink(missing_ok=True)
-    return report
+    return Report(
+        run=client.wait(run.id), results=list(client.results(run.id)), tests=list(client.test_summaries(run.id))
+    )
 
 
 def _start_or_resume(client: Greenroom, agent_id: str, new: NewRun, note: Path) -> Run:
@@ -81,17 +88,20 @@ def _start_or_resume(client: Greenroom, agent_id: str, new: NewRun, note: Path) 
         raise
 
 
-def _follow(client: Greenroom, run: Run) -> None:
-    counts = OutcomeCounts()
+def _show_progress(client: Greenroom, run: Run) -> None:
+    counts, retests = OutcomeCounts(), 0
     with (_bar if sys.stderr.isatty() else _log_lines)(run.cases) as show:
         for event in client.watch(run.id):
-            if isinstance(event, CaseFinishedEvent):
+            if isinstance(event, CaseFinishedEvent) and event.data.purpose == "run":
                 counts = counts.plus(event.data.outcome)
-                show(counts)
+                show(counts.total, counts_in_words(counts))
+            elif isinstance(event, CaseFinishedEvent):
+                retests += 1
+                show(counts.total, f"confirming the tests that flipped, {retests} more cases so far")
 
 
 @contextmanager
-def _bar(cases: int) -> Iterator[Callable[[OutcomeCounts], None]]:
+def _bar(cases: int) -> Iterator[Callable[[int, str], None]]:
     from rich import progress
     from rich.console import Console
 
@@ -103,18 +113,18 @@ def _bar(cases: int) -> Iterator[Callable[[OutcomeCounts], None]]:
     )
     with progress.Progress(progress.SpinnerColumn(), *columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=cases)
-        yield lambda counts: bar.update(task, completed=counts.total, description=counts_in_words(counts))
+        yield lambda done, state: bar.update(task, completed=done, description=state)
 
 
 @contextmanager
-def _log_lines(cases: int) -> Iterator[Callable[[OutcomeCounts], None]]:
+def _log_lines(cases: int) -> Iterator[Callable[[int, str], None]]:
     say(f"Running {cases} case{'s' * (cases != 1)}.")
     said_at = time.monotonic()
 
-    def show(counts: OutcomeCounts) -> None:
+    def show(done: int, state: str) -> None:
         nonlocal said_at
         if time.monotonic() > said_at + LOG_LINE_SECONDS:
-            say(f"{counts.total}/{cases}: {counts_in_words(counts)}")
+            say(f"{done}/{cases}: {state}")
             said_at = time.monotonic()
 
     yield show

@@ -3,6 +3,7 @@
 from greenroom.client import Greenroom
 from greenroom_common.api.agents import Agent, AgentConfig, Deployment, KnowledgeDocument, Procedure
 from greenroom_common.api.chats import Chat, ChatMessage
+from greenroom_common.api.comparisons import Comparison
 from greenroom_common.api.endpoints import Endpoint
 from greenroom_common.api.events import CaseFinishedEvent, RunEvent, RunFinishedEvent, RunStartedEvent
 from greenroom_common.api.organisations import NewOrganisation, OrganisationSettings
@@ -30,6 +31,7 @@ __all__ = [
     "CaseFinishedEvent",
     "Chat",
     "ChatMessage",
+    "Comparison",
     "Conflict",
     "Deployment",
     "EditedMeanwhile",

@@ -1,5 +1,6 @@
 """The one table that decides what a tool does in a test. Pure."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from greenroom_common.api.agents import AgentConfig
@@ -53,6 +54,14 @@ def treatment(tool: Tool, case: Circumstances) -> Treatment:
 def takes_real_actions(tool: Tool) -> bool:
     """A GET counts too: only its owner knows whether it changes anything."""
     return tool.kind in _ACTIONS and tool.url is not None and not tool.personal_login
+
+
+def acting_kinds(agent: AgentConfig, modes: Mapping[str, ToolMode]) -> list[TestKind]:
+    if agent.acts_for_real:
+        return ["replay", "simulation"]
+    return (
+        ["replay"] if any(takes_real_actions(tool) and modes.get(tool.name) == "live" for tool in agent.tools) else []
+    )
 
 
 def tools_of(agent: AgentConfig, platform: Platform) -> list[Tool]:

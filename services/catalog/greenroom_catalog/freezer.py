@@ -6,6 +6,7 @@ from greenroom_catalog.domain.record import AgentRecord, TestEntry, TestLimits, 
 from greenroom_catalog.domain.run_settings import resolve_settings, run_options
 from greenroom_catalog.records import AgentRecords
 from greenroom_catalog.saved_tests import size_of
+from greenroom_common import sandbox
 from greenroom_common.api.paging import in_portions
 from greenroom_common.api.runs import RunOptions
 from greenroom_common.api.tests import TestDefinition
@@ -44,6 +45,8 @@ class Freezer:
             revision=None if request.agent else len(record.revisions),
             agent_ref=f"{folder}/agent" if request.agent else current.ref,
             agent_model=agent.model,
+            external=agent.endpoint is not None,
+            acting_kinds=sandbox.acting_kinds(agent, request.settings.tools),
             settings=resolve_settings(request.settings, agent, kinds, can_search=self._can_search),
             folder=folder,
             tests=[],

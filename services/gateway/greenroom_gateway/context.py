@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import Depends, Header, Query, Request, Response
+from fastapi import Depends, Header, Path, Query, Request, Response
 
 from greenroom_common.api.paging import MOST_ITEMS, Paging
 from greenroom_common.api.problems import EditedMeanwhile, PreconditionRequired
@@ -28,6 +28,12 @@ class Gateway:
 
 
 @dataclass(frozen=True, slots=True)
+class HelperModels:
+    judge: str | None
+    customer: str | None
+
+
+@dataclass(frozen=True, slots=True)
 class Call:
     gateway: Gateway
     caller: Caller
@@ -35,6 +41,13 @@ class Call:
     async def ask(self, kind: type[port.Request[port.Reply]], /, **fields: Any) -> port.Reply:
         """The organisation comes from the credential here, so no route can name another."""
         return await self.gateway.services.ask(kind(organisation_id=self.caller.organisation_id, **fields))
+
+    async def helper_models(self) -> HelperModels:
+        own, defaults = (
+            (await self.gateway.accounts.organisation(self.caller.organisation_id)).settings,
+            self.gateway.settings,
+        )
+        return HelperModels(own.judge_model or defaults.judge_model, own.customer_model or defaults.customer_model)
 
     def id_for(self, prefix: str, idempotency_key: str | None, scope: str = "") -> str:
         """The same key gives the same id, so a repeated request finds what the first one made."""
@@ -56,6 +69,7 @@ async def _paging(
 
 Calling = Annotated[Call, Depends(_call)]
 Paged = Annotated[Paging, Depends(_paging)]
+Number = Annotated[int, Path(ge=0, lt=10**9)]
 Filter = Annotated[str | None, Query(min_length=1, max_length=200)]
 Search = Annotated[str, Query(max_length=200, description="Part of any text or tag, in any case. Empty finds all.")]
 IdempotencyKey = Annotated[

@@ -52,7 +52,7 @@ async def _start(
     request_digest = digest(encode(new))
     if key and (repeat := await call.ask(FindRepeatedStart, run_id=run_id, request_digest=request_digest)):
         return repeat
-    organisation = await call.gateway.accounts.organisation(call.caller.organisation_id)
+    models = await call.helper_models()
     frozen = await call.ask(
         FreezeInputs, agent_id=agent_id, owner=run_id, settings=new.settings, expires_at=expires_at, **inputs
     )
@@ -62,7 +62,8 @@ async def _start(
         request_digest=request_digest,
         inputs=frozen,
         label=label,
-        judge_model=organisation.settings.judge_model or call.gateway.settings.judge_model,
-        customer_model=organisation.settings.customer_model or call.gateway.settings.customer_model,
+        judge_model=models.judge,
+        customer_model=models.customer,
+        baseline=new.baseline if isinstance(new, NewRun) else None,
         expires_at=expires_at,
     )

@@ -8,7 +8,6 @@ from greenroom_common.messages.cases import CaseJudged, CaseReply, Grading, Judg
 from greenroom_common.messages.documents import Judgement, Performance, Rubric, Script
 from greenroom_common.models.calls import ModelFailed
 from greenroom_judge.domain.evidence import evidence_of
-from greenroom_judge.domain.splitting import requirements_of
 from greenroom_judge.domain.tool_checks import decide_check
 from greenroom_judge.grader import Grader
 from greenroom_judge.splits import Splits
@@ -49,9 +48,7 @@ class Judge:
         if stop == "now":
             raise Interrupted
         rubric, performance = Rubric.model_validate_json(rubric_body), Performance.model_validate_json(played)
-        expectation = rubric.expectation
-        cuts = await self._splits.cuts(command.organisation_id, expectation, lambda: grader.split(expectation))
         evidence = evidence_of(Script.model_validate_json(script), performance)
-        judgement = await grader.grade(evidence, requirements_of(expectation, cuts))
+        judgement = await grader.judge(evidence, rubric.expectation, self._splits, command.organisation_id)
         checks = [decide_check(check, performance) for check in rubric.tool_checks]
         return judgement.model_copy(update={"requirements": [*judgement.requirements, *checks]})

@@ -1,16 +1,18 @@
 """Starting and stopping runs."""
 
 from greenroom_common import clock, telemetry
-from greenroom_common.api.problems import Invalid, Problem, RunActive, require_same_request
+from greenroom_common.api.problems import Conflict, Invalid, Problem, RunActive, require_same_request
 from greenroom_common.api.runs import Run
 from greenroom_common.digests import digest
 from greenroom_common.infrastructure import Infrastructure
-from greenroom_common.requests.orchestrator import FindRepeatedStart, StartRun, StopRun
+from greenroom_common.requests.orchestrator import FindRepeatedStart, RejudgeRun, StartRun, StopRun
 from greenroom_common.storage.event_log import AppendConflict, Turn
+from greenroom_orchestrator.baselines import Baselines
 from greenroom_orchestrator.domain.decide import RequestStop
-from greenroom_orchestrator.domain.events import RunStarted
+from greenroom_orchestrator.domain.events import Replayed, RunStarted
 from greenroom_orchestrator.domain.state import RunState
 from greenroom_orchestrator.domain.views import run_view
+from greenroom_orchestrator.rejudging import copy_answers
 from greenroom_orchestrator.run_log import RunLog
 
 
@@ -18,6 +20,7 @@ class Control:
     def __init__(self, runs: RunLog, infrastructure: Infrastructure) -> None:
         self._runs = runs
         self._documents = infrastructure.documents
+        self._baselines = Baselines(runs, infrastructure.documents)
         self._local = infrastructure.settings.local
 
     async def find_repeat(self, request: FindRepeatedStart) -> Run | None:
@@ -25,8 +28,29 @@ class Control:
         return await self._acknowledge(run) if run else None
 
     async def start(self, request: StartRun) -> Run:
+        return await self._start(request, None)
+
+    async def rejudge(self, request: RejudgeRun) -> Run:
+        source = await self._runs.read_models.run(request.organisation_id, request.source_id)
+        if source.finished_at is None:
+            raise Conflict(f"Run {source.id} has not finished.")
+        inputs, replayed = await copy_answers(
+            self._documents, await self._runs.streams.history(source.id), request.run_id
+        )
+        start = StartRun(
+            organisation_id=request.organisation_id,
+            run_id=request.run_id,
+            request_digest=digest(request.judge_model),
+            inputs=inputs,
+            label=f"rejudge of {source.id}",
+            judge_model=request.judge_model,
+            customer_model=source.customer_model,
+        )
+        return await self._start(start, replayed)
+
+    async def _start(self, request: StartRun, replayed: Replayed | None) -> Run:
         try:
-            run = await self._begin(request)
+            run = await self._begin(request, replayed)
         except Problem:
             await self._documents.erase(request.organisation_id, request.inputs.folder)
             raise
@@ -41,7 +65,7 @@ class Control:
         await self._runs.readable(request.run_id)
         return await read_models.run(request.organisation_id, request.run_id)
 
-    async def _begin(self, request: StartRun) -> RunState:
+    async def _begin(self, request: StartRun, replayed: Replayed | None) -> RunState:
         judge_model = request.judge_model or await self._adopted_judge(request)
         while True:
             try:
@@ -57,6 +81,8 @@ class Control:
                     judge_model=judge_model,
                     judge_adopted=request.judge_model is None,
                     customer_model=request.customer_model or judge_model,
+                    baseline=await self._baselines.find(request),
+                    replayed=replayed,
                     expires_at=request.expires_at,
                     trace=telemetry.current_trace(),
                 )
@@ -72,8 +98,9 @@ class Control:
         if run_id == request.run_id:
             raise AppendConflict(run_id)
         head = await self._runs.log.head(run_id) if run_id else None
+        if run_id and (request.baseline or (head and not head.closed)):
+            await self._runs.readable(run_id)  # so that it can be looked up, as the baseline or from the refusal
         if run_id and head and not head.closed and (active := await self._runs.state(run_id)):
-            await self._runs.readable(run_id)
             scope = f"the label {request.label!r}" if request.label else "this agent"
             raise RunActive(
                 f"Run {run_id} is still active for {scope}. Wait for it, or stop it.",

@@ -48,7 +48,9 @@ class History:
     async def list_results(self, request: requests.ListResults) -> Page[Result]:
         run, paging = await self._read_models.run(request.organisation_id, request.run_id), request.paging
         first = paging.position(BY_NUMBER) or 0
-        rows = await self._read_models.cases(run.id, first, paging.limit + 1, request.outcome, request.test_id)
+        rows = await self._read_models.cases(
+            run.id, first, paging.limit + 1, outcome=request.outcome, test_id=request.test_id, purpose=request.purpose
+        )
         rows, cursor = paging.cut(rows, lambda row: row.facts.case + 1, lambda row: row.size)
         return Page[Result](items=await self.results(request.organisation_id, run, rows), next_cursor=cursor)
 

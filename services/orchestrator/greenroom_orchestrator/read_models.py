@@ -104,6 +104,12 @@ class ReadModels:
         rows = await self._runs.find(query).sort([("started_at", -1), ("_id", -1)]).limit(most).to_list()
         return [Run.model_validate_json(row["view"]) for row in rows]
 
+    async def latest_complete(self, organisation_id: str, agent_id: str, label: str | None) -> str | None:
+        """A run that was stopped, or graded nothing, is no use as a baseline."""
+        query = {"organisation_id": organisation_id, "agent_id": agent_id, "label": label, "complete": True}
+        row = await self._runs.find_one(query, {"_id": 1}, sort=[("started_at", -1), ("_id", -1)])
+        return row["_id"] if row else None
+
     async def adopted_judge(self, organisation_id: str, agent_id: str) -> str | None:
         """The model that first graded for this agent. A run that graded nothing, as after a typo, fixes none."""
         row = await self._runs.find_one(
@@ -112,10 +118,8 @@ class ReadModels:
         )
         return Run.model_validate_json(row["view"]).judge_model if row else None
 
-    async def cases(
-        self, run_id: str, first: int, most: int, outcome: Outcome | None = None, test_id: str | None = None
-    ) -> list[CaseRow]:
-        filters = {name: value for name, value in (("outcome", outcome), ("test_id", test_id)) if value}
+    async def cases(self, run_id: str, first: int, most: int, **wanted: str | None) -> list[CaseRow]:
+        filters = {name: value for name, value in wanted.items() if value}
         span = {"$gte": _case_key(run_id, first), "$lt": mongo.under(run_id)["$lt"]}
         return await self._case_rows({"_id": span, **filters}, "_id", most)
 
@@ -152,6 +156,7 @@ def _run_columns(run: RunState, version: int) -> Row:
         "label": started.label,
         "started_at": started.at,
         "adopted_judge": started.judge_adopted and run.counts.graded > 0 and not run.expires_at,
+        "complete": run.closed and run.stop is None and run.counts.graded > 0 and not run.expires_at,
         "view": views.run_view(run).model_dump_json(),
         **mongo.expiry(run.expires_at),
     }
@@ -169,6 +174,7 @@ def _case_columns(run: RunState, row: CaseRow) -> Row:
         "sequence": row.sequence,
         "test_id": row.facts.test_id,
         "outcome": row.facts.outcome,
+        "purpose": row.facts.purpose,
         "row": row.model_dump_json(),
         **mongo.expiry(run.expires_at),
     }
@@ -187,5 +193,5 @@ def _latest_columns(run: RunState, rows: Sequence[CaseRow]) -> list[Row]:
             "facts": row.facts.model_dump_json(),
         }
         for row in rows
-        if row.facts.outcome != "not_run"
+        if row.facts.outcome != "not_run" and row.facts.purpose == "run"
     ]

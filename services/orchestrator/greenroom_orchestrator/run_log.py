@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter
 
 from greenroom_common import clock
+from greenroom_common.api.problems import NotFound
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.storage.event_log import EventLog, Turn
 from greenroom_common.storage.outbox import Outbox
@@ -45,6 +46,11 @@ class RunLog:
     async def state(self, run_id: str) -> RunState | None:
         commit = await self.streams.load(run_id)
         return commit.state if commit else None
+
+    async def existing(self, run_id: str) -> RunState:
+        if run := await self.state(run_id):
+            return run
+        raise NotFound(f"There is no run {run_id!r}.")
 
     async def readable(self, run_id: str) -> None:
         """Returns once readers see what has been committed."""

@@ -7,9 +7,10 @@ from greenroom import AgentConfig, Greenroom, NewRun, RequestedSettings
 from greenroom_cli import example
 from greenroom_cli.environment import read_settings
 from greenroom_cli.example.model import SMALL_MODEL_CAVEAT, DemoModel, demo_model
+from greenroom_cli.reports.comparison_table import print_comparison
 from greenroom_cli.reports.outputs import Outputs
 from greenroom_cli.reports.publishing import write_files
-from greenroom_cli.reports.report import SOME_UNGRADED, Report
+from greenroom_cli.reports.report import SOME_UNGRADED, Report, run_in_words
 from greenroom_cli.reports.table import print_results
 from greenroom_cli.running import agent_named, run_to_the_end
 from greenroom_cli.stack.access import connection
@@ -38,14 +39,18 @@ def main(arguments: Namespace) -> int:
             write_files(before, agent.name, outputs)
             return SOME_UNGRADED
         console.rule(Text(f"2. Someone edits the prompt: “{EDIT[0]}” becomes “{EDIT[1]}”"))
-        after = _run(client, suite, agent.model_copy(update={"instructions": agent.instructions.replace(*EDIT)}), model)
-    print_results(after, console)
-    console.rule("3. What changed")
-    moved = [(old, new) for old, new in zip(before.results, after.results, strict=True) if old.outcome != new.outcome]
-    for old, new in moved:
-        console.print(f"{new.test_id}: {old.outcome} → {new.outcome}")
-    if not moved:
-        console.print("No test has another outcome.")
+        after = _run(
+            client,
+            suite,
+            agent.model_copy(update={"instructions": agent.instructions.replace(*EDIT)}),
+            model,
+            before.run.id,
+        )
+    console.print(Text(run_in_words(after.run), "bold"))
+    console.rule("3. What really changed")
+    assert after.comparison is not None
+    print_comparison(after.comparison, console)
+    console.print(after.notice, style="dim")
     if model.small:
         console.print(SMALL_MODEL_CAVEAT, style="yellow")
     write_files(after, agent.name, outputs)
@@ -56,9 +61,9 @@ def _cut_short(report: Report) -> bool:
     return not report.run.counts.graded or report.run.stop is not None
 
 
-def _run(client: Greenroom, suite: Suite, agent: AgentConfig, model: DemoModel) -> Report:
+def _run(client: Greenroom, suite: Suite, agent: AgentConfig, model: DemoModel, baseline: str | None = None) -> Report:
     # One CPU serves the small model, one call at a time.
     settings = RequestedSettings(concurrency=1, reply_seconds=600) if model.small else RequestedSettings()
     tests = [test for test in suite.tests if not (model.small and (test.tool_checks or test.kind == "simulation"))]
-    new = NewRun(label="demo", agent=agent, tests=tests, settings=settings)
+    new = NewRun(label="demo", agent=agent, tests=tests, baseline=baseline, settings=settings)
     return run_to_the_end(client, agent_named(client, agent), new, model.settings.data_dir.expanduser())

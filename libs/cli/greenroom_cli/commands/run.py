@@ -1,38 +1,62 @@
 from argparse import Namespace
+from pathlib import Path
 
 from pydantic import ValidationError
 
 from greenroom import NewRun
 from greenroom_cli.environment import read_settings
 from greenroom_cli.errors import UsageError
+from greenroom_cli.reports.findings import some_of
 from greenroom_cli.reports.outputs import Outputs
-from greenroom_cli.reports.publishing import write_files
-from greenroom_cli.reports.table import print_results
+from greenroom_cli.reports.publishing import publish
+from greenroom_cli.reports.report import is_report_file, read_report
 from greenroom_cli.running import agent_named, run_to_the_end
 from greenroom_cli.secrets import provide_secrets
 from greenroom_cli.stack.access import connection
 from greenroom_cli.stack.home import Home
 from greenroom_cli.suites.suite import Suite, read_suite
+from greenroom_cli.terminal import say
+from greenroom_common.api.runs import RecordedBaseline
+from greenroom_common.comparing.comparison import RunDigest, compare
 
-_SETTINGS = ("model", "repeats", "concurrency", "reply_seconds", "platform", "allow_real_actions")
+_SETTINGS = (
+    "model",
+    "repeats",
+    "concurrency",
+    "reply_seconds",
+    "platform",
+    "allow_real_actions",
+    "retest_real_actions",
+)
 
 
 def main(arguments: Namespace) -> int:
     suite, settings = read_suite(arguments.suite), read_settings()
-    new = _new_run(suite, arguments)
+    baseline = arguments.baseline or ("last" if arguments.fail_on == "regression" else None)
+    recorded = read_report(Path(baseline))[1] if baseline and is_report_file(baseline) else None
+    new = _new_run(suite, arguments, recorded.as_baseline() if recorded else baseline)
     outputs = Outputs(arguments, [arguments.suite])
     with connection(arguments.server, settings, needs_model=True) as client:
         provide_secrets(client, suite.agent, suite.secret_values)
         report = run_to_the_end(client, agent_named(client, suite.agent), new, Home(settings.data_dir).folder)
-    write_files(report, suite.agent.name, outputs)
-    print_results(report, outputs.console, transcripts=arguments.transcripts)
-    return report.exit_status
+        if recorded:
+            comparison = compare(
+                recorded, RunDigest(report.run, suite.agent, report.results), client.flips(report.run.id)
+            )
+            report = report.model_copy(update={"comparison": comparison})
+    publish(report, suite.agent.name, outputs, transcripts=arguments.transcripts)
+    if baseline and report.comparison is None:
+        label = arguments.label if baseline == "last" else baseline
+        say(f"Nothing was compared: the label {label!r} has no complete run.")
+    if arguments.fail_on == "regression" and report.new_failures:
+        say(f"New or modified tests that fail: {some_of(report.new_failures)}")
+    return report.exit_status(regressions_only=arguments.fail_on == "regression")
 
 
-def _new_run(suite: Suite, arguments: Namespace) -> NewRun:
+def _new_run(suite: Suite, arguments: Namespace, baseline: RecordedBaseline | str | None) -> NewRun:
     given = {name: value for name in _SETTINGS if (value := getattr(arguments, name)) is not None}
     given["tools"] = dict(map(_tool_mode, arguments.tool or ()))
-    chosen = {"kind": arguments.kind, "test_ids": arguments.only}
+    chosen = {"kind": arguments.kind, "test_ids": arguments.only, "baseline": baseline}
     try:
         return NewRun(label=arguments.label, agent=suite.agent, tests=suite.tests, settings=given, **chosen)
     except ValidationError as error:

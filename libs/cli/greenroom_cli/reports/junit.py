@@ -1,7 +1,7 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from greenroom_cli.reports.report import Report, faults_of, title_of
+from greenroom_cli.reports.report import Report
 from greenroom_cli.reports.transcript import doings
 from greenroom_cli.terminal import shortened
 from greenroom_common.api.outcomes import Outcome
@@ -35,11 +35,11 @@ def junit_xml(report: Report, agent_name: str) -> bytes:
             suite,
             "testcase",
             classname=agent_name,
-            name=f"{result.test_id}: {shortened(title_of(result), 120)}{trial}",
+            name=f"{result.test_id}: {shortened(result.title, 120)}{trial}",
             time=f"{(result.finished_at - (result.started_at or result.finished_at)).total_seconds():.3f}",
         )
         if result.outcome in _ELEMENTS:
-            faults = faults_of(result)
+            faults = result.faults
             fault = SubElement(case, _ELEMENTS[result.outcome], type=result.outcome, message=shortened(faults[0], 300))
             fault.text = "\n".join(faults)
         SubElement(case, "system-out").text = "\n".join(

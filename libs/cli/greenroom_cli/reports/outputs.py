@@ -3,15 +3,16 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from pydantic import BaseModel
 from rich.console import Console
 
 from greenroom_cli.errors import UsageError
 
 STANDARD_OUTPUT = "-"
-_OPTIONS = ("json", "junit")
+_OPTIONS = ("json", "junit", "markdown")
 
 
 class Outputs:
@@ -33,12 +34,13 @@ class Outputs:
         stream = sys.stderr if for_people_aside else sys.stdout
         self.console = Console(file=stream, highlight=False, markup=False, width=None if stream.isatty() else 120)
 
-    def wants(self, name: str) -> bool:
-        return name in self._targets
-
-    def write(self, name: str, content: bytes) -> None:
-        if self._targets[name] == STANDARD_OUTPUT:
-            sys.stdout.buffer.write(content)
+    def write(self, name: str, content: Callable[[], bytes]) -> None:
+        """Does nothing unless this output was asked for."""
+        if self._targets.get(name) == STANDARD_OUTPUT:
+            sys.stdout.buffer.write(content())
             sys.stdout.buffer.flush()
-        else:
-            Path(self._targets[name]).write_bytes(content)
+        elif name in self._targets:
+            Path(self._targets[name]).write_bytes(content())
+
+    def write_json(self, document: BaseModel) -> None:
+        self.write("json", lambda: f"{document.model_dump_json(indent=2)}\n".encode())

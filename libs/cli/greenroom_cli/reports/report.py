@@ -1,45 +1,87 @@
+from pathlib import Path
+from typing import Any
+
+from pydantic import SerializerFunctionWrapHandler, ValidationError, field_serializer, field_validator
+
+from greenroom_cli.errors import UsageError
+from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.base import Shape
+from greenroom_common.api.comparisons import Comparison, TestSummary
 from greenroom_common.api.outcomes import OutcomeCounts
+from greenroom_common.api.problems import field_error
 from greenroom_common.api.results import OPINION_NOTICE, Result
 from greenroom_common.api.runs import Run
+from greenroom_common.comparing.comparison import RunDigest
 
 ALL_PASSED, SOME_FAILED, SOME_UNGRADED = 0, 1, 3
 
 
 class Report(Shape):
-    """What `--json` writes."""
+    """What `--json` writes. It holds all that it takes to serve as another run's baseline."""
 
     run: Run
     results: list[Result]
+    tests: list[TestSummary]
+    comparison: Comparison | None = None
+    agent: AgentConfig | None = None
     notice: str = OPINION_NOTICE
 
-    @property
-    def exit_status(self) -> int:
-        counts = self.run.counts
-        if counts.failed:
+    @field_serializer("comparison", mode="wrap")
+    def _always_three_lists(self, comparison: Comparison | None, usual: SerializerFunctionWrapHandler) -> Any:
+        return usual(comparison) or {"baseline_run_id": None, "regressed": [], "improved": [], "unconfirmed": []}
+
+    @field_validator("comparison", mode="before")
+    @classmethod
+    def _none_without_a_baseline(cls, given: Any) -> Any:
+        return None if isinstance(given, dict) and given.get("baseline_run_id") is None else given
+
+    def exit_status(self, *, regressions_only: bool = False) -> int:
+        counts, comparison = self.run.counts, self.comparison
+        all_graded = counts.graded == self.run.cases
+        if not regressions_only:
+            return SOME_FAILED if counts.failed else ALL_PASSED if all_graded else SOME_UNGRADED
+        if comparison is None:
+            return SOME_UNGRADED
+        if comparison.regressed or self.new_failures:
             return SOME_FAILED
-        return ALL_PASSED if counts.passed == self.run.cases else SOME_UNGRADED
+        unsettled = any(test.flip and test.flip.obstacle for test in comparison.tests)
+        return ALL_PASSED if all_graded and not unsettled and not comparison.not_graded else SOME_UNGRADED
+
+    @property
+    def new_failures(self) -> list[str]:
+        """A modified test is as new: the baseline says nothing about it."""
+        new = {*self.comparison.added, *self.comparison.modified} if self.comparison else set()
+        return [test.test_id for test in self.tests if test.trials.failed and test.test_id in new]
+
+
+def read_report(path: Path) -> tuple[Report, RunDigest]:
+    try:
+        report = Report.model_validate_json(path.read_bytes(), extra="ignore")
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except ValidationError as error:
+        fault = field_error(error.errors()[0])
+        raise UsageError(f"{path} is not what `greenroom run --json` writes: {fault.field} {fault.message}") from None
+    if report.agent is None:
+        raise UsageError(f"{path} does not hold its agent. Use a report of `greenroom run`, or the id {report.run.id}.")
+    return report, RunDigest(report.run, report.agent, report.results)
+
+
+def is_report_file(name: str) -> bool:
+    return name.lower().endswith(".json")
 
 
 def counts_in_words(counts: OutcomeCounts) -> str:
-    return ", ".join(
-        f"{count} {outcome.replace('_', ' ')}{'s' * (outcome == 'error' and count > 1)}"
-        for outcome, count in counts
-        if count
-    )
+    return ", ".join(f"{count} {outcome.replace('_', ' ')}" for outcome, count in counts if count)
 
 
-def title_of(result: Result) -> str:
-    """A replay test has no title of its own: it is known by the message that was tested."""
-    return result.name or next(turn.text for turn in reversed(result.transcript) if turn.role == "customer")
+def percent(share: float) -> str:
+    """Never rounds to 100% or 0% what is not."""
+    rounded = round(share * 100)
+    return f"{rounded if share in {0, 1} else min(99, max(1, rounded))}%"
 
 
-def faults_of(result: Result) -> list[str]:
-    """Why a case did not pass, a line for each cause."""
-    marks = {"not_met": "Not met", "not_assessable": "Not assessable"}
-    faults = [
-        f"{marks[each.verdict]}: {each.text} – {each.explanation}"
-        for each in result.requirements
-        if each.verdict in marks
-    ]
-    return faults or [": ".join(filter(None, (result.reason, result.detail)))] * bool(result.reason)
+def run_in_words(run: Run) -> str:
+    rate = "nothing was graded" if run.pass_rate is None else f"pass rate {percent(run.pass_rate)}"
+    partial = f" of the {run.counts.graded} graded" if 0 < run.counts.graded < run.cases else ""
+    return f"{counts_in_words(run.counts)}; {rate}{partial}"

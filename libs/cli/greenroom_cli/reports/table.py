@@ -6,13 +6,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from greenroom_cli.reports.report import Report, counts_in_words, title_of
+from greenroom_cli.reports.report import Report, counts_in_words, percent, run_in_words
 from greenroom_cli.reports.transcript import doings, transcript
 from greenroom_cli.terminal import shortened
+from greenroom_common.api.comparisons import TestSummary
 from greenroom_common.api.outcomes import Outcome, OutcomeCounts
 from greenroom_common.api.results import Result
 
 MOST_PASSES_LISTED = 30
+SHOWN_K = 3
 MOST_OTHERS_LISTED = 50
 OUTCOME_LOOKS: dict[Outcome, tuple[str, str]] = {
     "failed": ("✗ failed", "red"),
@@ -25,22 +27,34 @@ OUTCOME_LOOKS: dict[Outcome, tuple[str, str]] = {
 
 def print_results(report: Report, console: Console, *, transcripts: bool = False) -> None:
     for result in report.results if transcripts else ():
-        console.rule(Text(shortened(title_of(result), 80)), align="left")
+        console.rule(Text(shortened(result.title, 80)), align="left")
         console.print(transcript(result.transcript, 4000), end="\n\n")
-    listed = _worth_listing(report.results)
+    summaries = {test.test_id: test for test in report.tests}
+    shown = _one_trial_each(report.results)
+    listed = _worth_listing(shown)
     if listed:
         table = Table(box=box.SIMPLE_HEAD, leading=1, show_edge=False, expand=True)
         table.add_column("Outcome", no_wrap=True)
         table.add_column("Test", ratio=2, overflow="fold")
         table.add_column("Why", ratio=3, overflow="fold")
         for result in listed:
-            table.add_row(Text(*OUTCOME_LOOKS[result.outcome]), _test(result), _why(result))
+            table.add_row(Text(*OUTCOME_LOOKS[result.outcome]), _test(result, summaries[result.test_id]), _why(result))
         console.print(table)
         console.print()
-    if unlisted := Counter(each.outcome for each in report.results) - Counter(each.outcome for each in listed):
+    if unlisted := Counter(each.outcome for each in shown) - Counter(each.outcome for each in listed):
         rest = counts_in_words(OutcomeCounts.model_validate(dict(unlisted)))
         console.print(f"Not listed: {rest}. --json writes every result.", style="dim")
     _print_summary(report, console)
+
+
+def _one_trial_each(results: Sequence[Result]) -> list[Result]:
+    """Of a test's trials, the one that most needs attention."""
+    order, chosen = list(OUTCOME_LOOKS), dict[str, Result]()
+    for result in results:
+        chosen[result.test_id] = min(
+            chosen.get(result.test_id, result), result, key=lambda each: order.index(each.outcome)
+        )
+    return list(chosen.values())
 
 
 def _worth_listing(results: Sequence[Result]) -> list[Result]:
@@ -53,9 +67,14 @@ def _worth_listing(results: Sequence[Result]) -> list[Result]:
     return [*(passes if len(passes) <= MOST_PASSES_LISTED else []), *others[:MOST_OTHERS_LISTED]]
 
 
-def _test(result: Result) -> Text:
-    trial = f", trial {result.trial}" if result.settings.repeats > 1 else ""
-    return Text.assemble(shortened(title_of(result), 140), (f"\n{result.test_id}{trial}", "dim"))
+def _test(result: Result, summary: TestSummary) -> Text:
+    text = Text.assemble(shortened(result.title, 140), (f"\n{result.test_id}", "dim"))
+    if result.settings.repeats > 1:
+        text.append(f"\n{summary.trials.passed} of {result.settings.repeats} passed")
+    if summary.flaky:
+        k = min(len(summary.pass_k), SHOWN_K)
+        text.append(f"; flaky, pass^{k} {percent(summary.pass_k[k - 1])}", "yellow")
+    return text
 
 
 def _why(result: Result) -> Text:
@@ -85,11 +104,8 @@ def _why(result: Result) -> Text:
 
 def _print_summary(report: Report, console: Console) -> None:
     run = report.run
-    rate = "nothing was graded" if run.pass_rate is None else f"pass rate {percent(run.pass_rate)}"
-    if 0 < run.counts.graded < run.cases:
-        rate += f" of the {run.counts.graded} graded"
     seconds = ((run.finished_at or run.started_at) - run.started_at).total_seconds()
-    console.print(Text(f"{counts_in_words(run.counts)}; {rate}", "bold"))
+    console.print(Text(run_in_words(run), "bold"))
     if run.stop:
         console.print(Text(f"The run was stopped: {run.stop.cause.replace('_', ' ')}."))
     if missing := {name for each in report.results for name, how in each.tools.items() if how == "unavailable"}:
@@ -97,9 +113,3 @@ def _print_summary(report: Report, console: Console) -> None:
     if any(each.reason == "judge_failed" for each in report.results):
         console.print(Text("GREENROOM_JUDGE_MODEL, or the organisation's setting, chooses another judge."))
     console.print(Text(f"{run.id} took {seconds:.1f} s. Judged by {run.judge_model}. {report.notice}", "dim"))
-
-
-def percent(share: float) -> str:
-    """Never rounds to 100% or 0% what is not."""
-    rounded = round(share * 100)
-    return f"{rounded if share in {0, 1} else min(99, max(1, rounded))}%"

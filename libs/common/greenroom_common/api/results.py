@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Literal
 
 from greenroom_common.api.base import Shape
+from greenroom_common.api.comparisons import Side
 from greenroom_common.api.outcomes import Outcome, Reason, Usage, Verdict, VerdictCounts
 from greenroom_common.api.runs import RunSettings
 from greenroom_common.api.tests import Persona, Speaker, TestKind
@@ -10,6 +11,7 @@ from greenroom_common.api.tools import Display, ToolUse, Treatment
 OPINION_NOTICE = "Verdicts are a model's opinion."
 
 
+Purpose = Literal["run", "confirmation"]
 Ending = Literal["goal_reached", "gave_up", "going_in_circles", "goodbyes", "turn_limit", "customer_silent"]
 
 
@@ -45,6 +47,9 @@ class CaseFacts(Shape):
     kind: TestKind
     tags: list[str]
     trial: int
+    purpose: Purpose
+    side: Side
+    """`baseline` for a confirmation that ran on the baseline's agent and settings."""
     outcome: Outcome
     reason: Reason | None
     verdicts: VerdictCounts
@@ -76,3 +81,19 @@ class Result(CaseFacts):
     requirements: list[JudgedRequirement]
     detail: str | None
     """What went wrong, when the case could not be graded."""
+
+    @property
+    def title(self) -> str:
+        """A replay test has no title of its own: it is known by the message that was tested."""
+        return self.name or next(turn.text for turn in reversed(self.transcript) if turn.role == "customer")
+
+    @property
+    def faults(self) -> list[str]:
+        """Why the case did not pass, a line for each cause."""
+        marks = {"not_met": "Not met", "not_assessable": "Not assessable"}
+        faults = [
+            f"{marks[each.verdict]}: {each.text} – {each.explanation}"
+            for each in self.requirements
+            if each.verdict in marks
+        ]
+        return faults or [": ".join(filter(None, (self.reason, self.detail)))] * bool(self.reason)

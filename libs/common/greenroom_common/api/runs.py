@@ -1,10 +1,11 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.base import ChosenId, Label, ModelName, Shape, invalid
+from greenroom_common.api.comparisons import Tally
 from greenroom_common.api.outcomes import OutcomeCounts, Usage
 from greenroom_common.api.tests import TestDefinition, TestKind
 from greenroom_common.api.tools import Platform, ToolMode, ToolName, ToolOption
@@ -25,6 +26,8 @@ class RequestedSettings(Shape):
     """Modes for replay tests. Simulations ignore them."""
     allow_real_actions: bool = False
     """Needed for an external agent that acts for real, and to repeat a live action."""
+    retest_real_actions: bool = False
+    """Lets a flip be confirmed by running its test again, up to 24 times, although that takes real actions."""
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
     concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None
     """Cases side by side; 64 unless set, or 8 for an external agent."""
@@ -41,6 +44,7 @@ class RunSettings(Shape):
     tools: dict[str, ToolMode]
     """The modes that were chosen. Other tools had their defaults."""
     allow_real_actions: bool
+    retest_real_actions: bool = False
     repeats: int
     concurrency: int
     reply_seconds: float
@@ -56,6 +60,31 @@ class RunOptions(Shape):
     tools: list[ToolOption]
 
 
+class RecordedTest(Shape):
+    id: ChosenId
+    fingerprint: Label
+    trials: Tally
+
+
+class RecordedBaseline(Shape):
+    """A run that this stack does not hold, such as one in a report file."""
+
+    run_id: Label
+    agent: AgentConfig
+    settings: RunSettings
+    judge_model: ModelName
+    tests: Annotated[list[RecordedTest], Field(max_length=MOST_CASES)]
+
+
+def _kind_of_baseline(given: object) -> str:
+    return "<name>" if isinstance(given, str) else "<recorded>"
+
+
+WantedBaseline = Annotated[
+    Annotated[Label, Tag("<name>")] | Annotated[RecordedBaseline, Tag("<recorded>")], Discriminator(_kind_of_baseline)
+]
+
+
 class NewRun(Shape):
     """With no `test_ids`, `kind` or `tests`, every saved test runs."""
 
@@ -68,6 +97,8 @@ class NewRun(Shape):
     """Runs in place of the saved revision, and is not saved. Needs a `label`."""
     tests: Annotated[list[TestDefinition], Field(min_length=1, max_length=MOST_CASES)] | None = None
     """Run in place of the saved tests, and are not saved. Need a `label`."""
+    baseline: WantedBaseline | None = None
+    """A run's id, a label for its latest complete run, or `last` for this run's own label. Flips are confirmed."""
 
     @model_validator(mode="after")
     def _unsaved_inputs_need_a_label(self) -> Self:
@@ -92,6 +123,21 @@ class NewPreview(Shape):
         return self
 
 
+class Rejudge(Shape):
+    judge_model: ModelName
+
+
+class BaselineSummary(Shape):
+    run_id: str
+    revision: int | None
+    settings: RunSettings
+    regressed: int
+    improved: int
+    unconfirmed: int
+    retests: int
+    """Cases that were run to confirm flips. They are in the usage, but not in the counts."""
+
+
 class StopRequest(Shape):
     mode: StopMode = "after_current"
 
@@ -108,7 +154,7 @@ class Run(Shape):
     revision: int | None
     """Null when the run brought its own agent configuration."""
     label: str | None
-    status: Literal["running", "stopping", "finished"]
+    status: Literal["running", "confirming", "stopping", "finished"]
     stop: Stop | None
     settings: RunSettings
     judge_model: str
@@ -120,6 +166,9 @@ class Run(Shape):
     agent_usage: Usage
     customer_usage: Usage
     judge_usage: Usage
+    baseline: BaselineSummary | None
+    rejudges: str | None
+    """The run whose answers this one judged again."""
     started_at: datetime
     finished_at: datetime | None
     sequence: int

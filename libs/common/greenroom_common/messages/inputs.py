@@ -28,6 +28,9 @@ class FrozenInputs(Shape):
     agent_ref: str
     agent_model: str | None = None
     """The agent's own, whatever the run's settings try in its place."""
+    external: bool = False
+    acting_kinds: list[TestKind] = []
+    """The kinds of test that take real actions in this run."""
     settings: RunSettings
     folder: str
     tests: list[FrozenTest]

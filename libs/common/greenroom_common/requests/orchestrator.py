@@ -2,11 +2,12 @@ from datetime import datetime
 from typing import ClassVar
 
 from greenroom_common.api.base import Shape
+from greenroom_common.api.comparisons import Comparison, Flip, TestSummary
 from greenroom_common.api.events import RunEvent
 from greenroom_common.api.outcomes import Outcome
 from greenroom_common.api.paging import Page, Paging
-from greenroom_common.api.results import Result
-from greenroom_common.api.runs import Run, StopMode
+from greenroom_common.api.results import Purpose, Result
+from greenroom_common.api.runs import Run, StopMode, WantedBaseline
 from greenroom_common.api.tests import LatestResult
 from greenroom_common.messages.inputs import FrozenInputs
 from greenroom_common.requests.base import Reply, Request
@@ -32,8 +33,26 @@ class StartRun(RunRequest[Run]):
     label: str | None = None
     judge_model: str | None
     customer_model: str | None = None
+    baseline: WantedBaseline | None = None
     expires_at: datetime | None = None
     """Set for a preview, which is a hidden run that expires."""
+
+
+class RejudgeRun(RunRequest[Run]):
+    source_id: str
+    judge_model: str
+
+
+class ListTestSummaries(RunRequest[Page[TestSummary]]):
+    paging: Paging
+
+
+class ListFlips(RunRequest[list[Flip]]):
+    pass
+
+
+class CompareRuns(RunRequest[Comparison]):
+    baseline: str | None
 
 
 class AwaitPreview(RunRequest[Result | None]):
@@ -59,6 +78,7 @@ class ListResults(RunRequest[Page[Result]]):
     paging: Paging
     outcome: Outcome | None = None
     test_id: str | None = None
+    purpose: Purpose = "run"
 
 
 class GetResult(RunRequest[Result]):

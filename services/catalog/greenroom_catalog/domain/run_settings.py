@@ -43,6 +43,7 @@ def resolve_settings(
         model=requested.model or agent.model_on(requested.platform or agent.default_platform),
         tools=requested.tools if replays else {},
         allow_real_actions=requested.allow_real_actions,
+        retest_real_actions=requested.retest_real_actions,
         repeats=requested.repeats,
         concurrency=requested.concurrency or options.concurrency,
         reply_seconds=requested.reply_seconds,

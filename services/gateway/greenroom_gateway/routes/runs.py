@@ -1,23 +1,22 @@
 from typing import Annotated
 
-from fastapi import Header, Path, Response
+from fastapi import Header, Response
 from fastapi.sse import EventSourceResponse
 
 from greenroom_common.api.outcomes import Outcome
 from greenroom_common.api.paging import Page
 from greenroom_common.api.problems import Invalid
-from greenroom_common.api.results import Result
+from greenroom_common.api.results import Purpose, Result
 from greenroom_common.api.runs import NewPreview, NewRun, Run, RunOptions, StopRequest
 from greenroom_common.api.tools import Platform
 from greenroom_common.requests import orchestrator
 from greenroom_common.requests.catalog import FindAgent, GetRunOptions
 from greenroom_gateway import starting
-from greenroom_gateway.context import Calling, Filter, IdempotencyKey, Paged
+from greenroom_gateway.context import Calling, Filter, IdempotencyKey, Number, Paged
 from greenroom_gateway.routing import needs, new_router
 
 router = new_router("runs")
 
-CaseNumber = Annotated[int, Path(ge=0, lt=10**9)]
 _RUN_ALL, _AFTER_CURRENT = NewRun(), StopRequest()
 
 
@@ -60,14 +59,21 @@ async def stop_run(call: Calling, run_id: str, stop: StopRequest = _AFTER_CURREN
 
 @router.get("/runs/{run_id}/results", **needs("viewer"))
 async def list_results(
-    call: Calling, run_id: str, paging: Paged, outcome: Outcome | None = None, test_id: Filter = None
+    call: Calling,
+    run_id: str,
+    paging: Paged,
+    outcome: Outcome | None = None,
+    test_id: Filter = None,
+    purpose: Purpose = "run",
 ) -> Page[Result]:
     """The cases that have finished, in the order of their tests."""
-    return await call.ask(orchestrator.ListResults, run_id=run_id, paging=paging, outcome=outcome, test_id=test_id)
+    return await call.ask(
+        orchestrator.ListResults, run_id=run_id, paging=paging, outcome=outcome, test_id=test_id, purpose=purpose
+    )
 
 
 @router.get("/runs/{run_id}/results/{case}", **needs("viewer"))
-async def get_result(call: Calling, run_id: str, case: CaseNumber) -> Result:
+async def get_result(call: Calling, run_id: str, case: Number) -> Result:
     return await call.ask(orchestrator.GetResult, run_id=run_id, case=case)
 
 

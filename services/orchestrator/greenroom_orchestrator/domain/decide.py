@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from greenroom_common.api.comparisons import Flip
 from greenroom_common.api.outcomes import Outcome, Reason
 from greenroom_common.api.runs import StopCause, StopMode
+from greenroom_common.comparing import confirmation
 from greenroom_common.messages.cases import (
     CaseExecuted,
     CaseJudged,
@@ -18,11 +20,15 @@ from greenroom_orchestrator.domain.events import (
     CaseAnswered,
     CaseFinished,
     CasesReleased,
+    ConfirmationBegan,
     Event,
+    FlipWeighed,
+    RetestsAdded,
     RunFinished,
     RunStarted,
     StopRequested,
 )
+from greenroom_orchestrator.domain.flips import flips_of
 from greenroom_orchestrator.domain.outcomes import outcome_of
 from greenroom_orchestrator.domain.state import RunState, evolve
 
@@ -82,7 +88,8 @@ class _Decision:
     def take(self, command: Command) -> None:
         match command:
             case CaseExecuted(case=case) if case in self.run.answering:
-                self._executed(case, command.execution)
+                self._answered(case, command.execution)
+                self._stop_if_exhausted(command.execution.failure)
             case CaseJudged(case=case) if case in self.run.judging:
                 self._finish(case, *outcome_of(command.grading, self.run.case(case).test.kind), grading=command.grading)
                 self._stop_if_exhausted(command.grading.failure)
@@ -96,17 +103,48 @@ class _Decision:
                 self._sweep(command)
 
     def go_on(self) -> None:
-        run, window = self.run, self.run.started.inputs.settings.concurrency
-        room = min(window, window * OPEN_CASES_PER_SLOT - len(run.judging)) - len(run.answering)
-        if (count := min(room, run.cases - run.next_case)) > 0:
-            self._record(CasesReleased(at=self.now, first=run.next_case, count=count))
-        elif run.counts.total == run.cases:
+        self._confirm()
+        while self._release():
+            pass
+        if self.run.idle:
             self._record(RunFinished(at=self.now))
 
-    def _executed(self, case: int, execution: Execution) -> None:
+    def _release(self) -> bool:
+        """Returns whether there may be room again already, as when recorded answers are judged again."""
+        run, window = self.run, self.run.started.inputs.settings.concurrency
+        room = min(window, window * OPEN_CASES_PER_SLOT - len(run.judging)) - len(run.answering)
+        if (count := min(room, run.cases - run.next_case)) <= 0:
+            return False
+        self._record(CasesReleased(at=self.now, first=run.next_case, count=count))
+        if replayed := run.started.replayed:
+            for case in range(run.next_case, run.next_case + count):
+                if execution := replayed.executions[case]:
+                    self._answered(case, execution)
+                else:
+                    self._never_start(case)
+        return replayed is not None
+
+    def _confirm(self) -> None:
+        """Once the planned cases are done, each open flip is retested, a round at a time, until it is settled."""
+        run, baseline = self.run, self.run.started.baseline
+        if baseline and run.idle and not run.confirming:
+            self._record(ConfirmationBegan(at=self.now))
+            for index, flip in flips_of(run, baseline).items():
+                self._weigh(index, flip)
+        for index, under_way in sorted(run.rounds.items(), key=lambda item: item[0]):
+            if len(under_way.outcomes) == under_way.size:
+                self._weigh(index, confirmation.after_round(run.flips[index], under_way.outcomes))
+
+    def _weigh(self, index: int, flip: Flip) -> None:
+        if self.run.stop and (flip.finding is None or flip.obstacle == "not_graded"):
+            flip = confirmation.given_up(flip, "stopped")
+        self._record(FlipWeighed(at=self.now, test_index=index, flip=flip))
+        if flip.finding is None:
+            self._record(RetestsAdded(at=self.now, test_index=index, sides=confirmation.next_round(flip)))
+
+    def _answered(self, case: int, execution: Execution) -> None:
         if execution.failure or self._stopped_now:
             self._finish(case, "error", execution.failure or "interrupted", execution)
-            self._stop_if_exhausted(execution.failure)
         else:
             self._record(CaseAnswered(at=self.now, case=case, execution=execution))
 

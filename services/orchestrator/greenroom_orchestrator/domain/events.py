@@ -6,14 +6,36 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from greenroom_common.api.base import Shape
+from greenroom_common.api.comparisons import Flip, Side
 from greenroom_common.api.outcomes import Outcome, Reason
-from greenroom_common.api.runs import StopCause, StopMode
+from greenroom_common.api.runs import RecordedTest, RunSettings, StopCause, StopMode
+from greenroom_common.api.tests import TestKind
 from greenroom_common.messages.cases import Execution, Grading
 from greenroom_common.messages.inputs import FrozenInputs
 
 
 class Fact(Shape):
     at: datetime
+
+
+class Baseline(Shape):
+    """All that confirming flips needs of the old side."""
+
+    run_id: str
+    revision: int | None = None
+    settings: RunSettings
+    judge_model: str
+    agent_ref: str
+    external: bool
+    acting_kinds: list[TestKind]
+    tests: list[RecordedTest]
+
+
+class Replayed(Shape):
+    """Another run's answers, by case, to be judged again. None where that case never ran."""
+
+    run_id: str
+    executions: list[Execution | None]
 
 
 class RunStarted(Fact):
@@ -28,6 +50,8 @@ class RunStarted(Fact):
     judge_adopted: bool = False
     """No judge model was set, so the agent's own was taken."""
     customer_model: str
+    baseline: Baseline | None = None
+    replayed: Replayed | None = None
     expires_at: datetime | None = None
     trace: str | None = None
 
@@ -58,6 +82,26 @@ class CaseFinished(Fact):
     grading: Grading | None = None
 
 
+class FlipWeighed(Fact):
+    """A flip was found, or has new evidence."""
+
+    type: Literal["flip.weighed.v1"] = "flip.weighed.v1"
+    test_index: int
+    flip: Flip
+
+
+class ConfirmationBegan(Fact):
+    type: Literal["confirmation.began.v1"] = "confirmation.began.v1"
+
+
+class RetestsAdded(Fact):
+    """One more case for each of these sides."""
+
+    type: Literal["retests.added.v1"] = "retests.added.v1"
+    test_index: int
+    sides: list[Side]
+
+
 class StopRequested(Fact):
     type: Literal["stop.requested.v1"] = "stop.requested.v1"
     mode: StopMode
@@ -69,6 +113,14 @@ class RunFinished(Fact):
 
 
 Event = Annotated[
-    RunStarted | CasesReleased | CaseAnswered | CaseFinished | StopRequested | RunFinished,
+    RunStarted
+    | CasesReleased
+    | CaseAnswered
+    | CaseFinished
+    | ConfirmationBegan
+    | FlipWeighed
+    | RetestsAdded
+    | StopRequested
+    | RunFinished,
     Field(discriminator="type"),
 ]

@@ -23,7 +23,7 @@ from greenroom_orchestrator.domain.state import RunState
 def commands(run: RunState, events: Sequence[Event]) -> Iterator[Record]:
     for event in events:
         match event:
-            case CasesReleased(first=first, count=count):
+            case CasesReleased(first=first, count=count) if run.started.replayed is None:
                 for case in range(first, first + count):
                     yield EXECUTOR_COMMANDS.record(_execute(run, case))
             case CaseAnswered():
@@ -50,14 +50,15 @@ def announcements(run: RunState, events: Sequence[Event]) -> Iterator[Record]:
 
 
 def _execute(run: RunState, case: int) -> ExecuteCase:
-    inputs = run.started.inputs
+    inputs, baseline = run.started.inputs, run.started.baseline
+    side = baseline if baseline and run.case(case).side == "baseline" else inputs
     return ExecuteCase(
         **_address(run),
         case=case,
         script_ref=script_ref(inputs.test_ref(run.case(case).test_index)),
         expires_at=run.expires_at,
-        agent_ref=inputs.agent_ref,
-        settings=inputs.settings,
+        agent_ref=side.agent_ref,
+        settings=side.settings,
         customer_model=run.started.customer_model,
     )
 

@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from rpds import HashTrieMap, HashTrieSet
 
-from greenroom_common.api.outcomes import NO_USAGE, OutcomeCounts, Usage
+from greenroom_common.api.comparisons import Flip, Side, Tally
+from greenroom_common.api.outcomes import NO_USAGE, Outcome, OutcomeCounts, Usage
 from greenroom_common.api.runs import Stop
 from greenroom_common.messages.cases import Execution
 from greenroom_common.messages.inputs import FrozenTest
-from greenroom_orchestrator.domain.events import (
-    CaseAnswered,
-    CaseFinished,
-    CasesReleased,
-    Event,
-    RunFinished,
-    RunStarted,
-    StopRequested,
-)
+from greenroom_orchestrator.domain import events
+from greenroom_orchestrator.domain.events import Event, RunStarted
+
+_NO_TRIALS = Tally()
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +22,15 @@ class Case:
     test_index: int
     test: FrozenTest
     trial: int
+    side: Side = "candidate"
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    """The retests of one flip that are under way."""
+
+    size: int
+    outcomes: tuple[tuple[Side, Outcome], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +44,13 @@ class RunState:
     answering: "HashTrieSet[int]" = field(default_factory=HashTrieSet)
     judging: "HashTrieMap[int, Execution]" = field(default_factory=HashTrieMap)
     counts: OutcomeCounts = field(default_factory=OutcomeCounts)
+    """Of the planned cases. Retests come after those, and are not counted here."""
+    tallies: "HashTrieMap[int, Tally]" = field(default_factory=HashTrieMap)
+    confirming: bool = False
+    flips: "HashTrieMap[int, Flip]" = field(default_factory=HashTrieMap)
+    rounds: "HashTrieMap[int, Round]" = field(default_factory=HashTrieMap)
+    """Like `tallies` and `flips`, by the index of the test."""
+    retests: "HashTrieMap[int, Case]" = field(default_factory=HashTrieMap)
     agent_usage: Usage = NO_USAGE
     customer_usage: Usage = NO_USAGE
     judge_usage: Usage = NO_USAGE
@@ -58,10 +71,24 @@ class RunState:
         return self.started.expires_at
 
     @property
-    def cases(self) -> int:
+    def planned(self) -> int:
         return len(self.started.inputs.tests) * self.started.inputs.settings.repeats
 
+    @property
+    def cases(self) -> int:
+        return self.planned + len(self.retests)
+
+    @property
+    def idle(self) -> bool:
+        return self.next_case == self.cases and not self.answering and not self.judging
+
+    @property
+    def flips_in_order(self) -> list[Flip]:
+        return [self.flips[index] for index in sorted(self.flips)]
+
     def case(self, number: int) -> Case:
+        if number >= self.planned:
+            return self.retests[number]
         inputs = self.started.inputs
         index, trial = divmod(number, inputs.settings.repeats)
         return Case(index, inputs.tests[index], trial + 1)
@@ -72,29 +99,54 @@ def evolve(run: RunState | None, event: Event) -> RunState:
         return RunState(event, event.at)
     assert run is not None
     match event:
-        case CaseAnswered(case=case):
+        case events.CaseAnswered(case=case):
             return replace(
                 run,
                 progressed_at=event.at,
                 answering=run.answering.discard(case),
                 judging=run.judging.insert(case, event.execution),
             )
-        case CaseFinished(case=case, execution=execution, grading=grading):
+        case events.CaseFinished(case=case, execution=execution, grading=grading):
             return replace(
                 run,
                 progressed_at=event.at,
                 next_case=max(run.next_case, case + 1),
                 answering=run.answering.discard(case),
                 judging=run.judging.discard(case),
-                counts=run.counts.plus(event.outcome),
+                **_counted(run, case, event.outcome),
                 agent_usage=run.agent_usage + (execution.usage if execution else NO_USAGE),
                 customer_usage=run.customer_usage + (execution.customer_usage if execution else NO_USAGE),
                 judge_usage=run.judge_usage + (grading.usage if grading else NO_USAGE),
                 sequence=event.sequence,
             )
-        case CasesReleased(first=first, count=count):
+        case events.CasesReleased(first=first, count=count):
             return replace(run, next_case=first + count, answering=run.answering.update(range(first, first + count)))
-        case StopRequested():
+        case events.ConfirmationBegan():
+            return replace(run, confirming=True)
+        case events.FlipWeighed(test_index=index):
+            return replace(run, flips=run.flips.insert(index, event.flip), rounds=run.rounds.discard(index))
+        case events.RetestsAdded():
+            return _with_retests(run, event)
+        case events.StopRequested():
             return replace(run, stop=Stop(mode=event.mode, cause=event.cause, at=event.at))
-        case RunFinished():
+        case events.RunFinished():
             return replace(run, finished_at=event.at, sequence=run.sequence + 1)
+
+
+def _counted(run: RunState, number: int, outcome: Outcome) -> dict[str, Any]:
+    case = run.case(number)
+    index = case.test_index
+    if number < run.planned:
+        tally = (run.tallies.get(index) or _NO_TRIALS).plus(outcome)
+        return {"counts": run.counts.plus(outcome), "tallies": run.tallies.insert(index, tally)}
+    under_way = run.rounds[index]
+    return {"rounds": run.rounds.insert(index, Round(under_way.size, (*under_way.outcomes, (case.side, outcome))))}
+
+
+def _with_retests(run: RunState, added: events.RetestsAdded) -> RunState:
+    index, retests = added.test_index, run.retests
+    test, done = run.started.inputs.tests[index], run.flips[index].candidate
+    for offset, side in enumerate(added.sides):
+        trial = done.graded + done.ungraded + added.sides[: offset + 1].count(side)
+        retests = retests.insert(run.cases + offset, Case(index, test, trial, side))
+    return replace(run, retests=retests, rounds=run.rounds.insert(index, Round(len(added.sides))))

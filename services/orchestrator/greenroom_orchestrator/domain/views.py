@@ -1,17 +1,18 @@
 """What readers see of a run. Each view is a function of the log alone, so it can be rebuilt."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Any
 
 from greenroom_common.api import events as public
 from greenroom_common.api.base import Shape
 from greenroom_common.api.results import CaseFacts, Result, Turn
-from greenroom_common.api.runs import Run
+from greenroom_common.api.runs import BaselineSummary, Run
 from greenroom_common.api.tests import LatestResult
 from greenroom_common.messages.cases import Execution, Grading
 from greenroom_common.messages.documents import Judgement, Performance, Rubric, Script
 from greenroom_common.requests.orchestrator import TestStamp
-from greenroom_orchestrator.domain.events import CaseFinished
+from greenroom_orchestrator.domain.events import Baseline, CaseFinished
 from greenroom_orchestrator.domain.state import RunState
 
 _NO_EXECUTION, _NO_GRADING = Execution(), Grading()
@@ -35,21 +36,40 @@ def run_view(run: RunState) -> Run:
         agent_id=inputs.agent_id,
         revision=inputs.revision,
         label=started.label,
-        status="finished" if run.closed else "stopping" if run.stop else "running",
+        status="finished" if run.closed else "stopping" if run.stop else "confirming" if run.confirming else "running",
         stop=run.stop,
         settings=inputs.settings,
         judge_model=started.judge_model,
         customer_model=started.customer_model,
-        cases=run.cases,
+        cases=run.planned,
         counts=run.counts,
         pass_rate=run.counts.pass_rate,
         agent_usage=run.agent_usage,
         customer_usage=run.customer_usage,
         judge_usage=run.judge_usage,
+        baseline=_baseline_summary(run, started.baseline) if started.baseline else None,
+        rejudges=started.replayed.run_id if started.replayed else None,
         started_at=started.at,
         finished_at=run.finished_at,
         sequence=run.sequence,
     )
+
+
+def _baseline_summary(run: RunState, baseline: Baseline) -> BaselineSummary:
+    findings = Counter(flip.finding for flip in run.flips.values())
+    return BaselineSummary(
+        run_id=baseline.run_id,
+        revision=baseline.revision,
+        settings=baseline.settings,
+        regressed=findings["regressed"],
+        improved=findings["improved"],
+        unconfirmed=findings["unconfirmed"],
+        retests=len(run.retests),
+    )
+
+
+def _side_of(run: Run, facts: CaseFacts) -> Run | BaselineSummary:
+    return run.baseline if run.baseline and facts.side == "baseline" else run
 
 
 def case_row(run: RunState, finished: CaseFinished) -> CaseRow:
@@ -63,6 +83,8 @@ def case_row(run: RunState, finished: CaseFinished) -> CaseRow:
         kind=case.test.kind,
         tags=case.test.tags,
         trial=case.trial,
+        purpose="run" if finished.case < run.planned else "confirmation",
+        side=case.side,
         outcome=finished.outcome,
         reason=finished.reason,
         verdicts=grading.verdicts,
@@ -90,8 +112,8 @@ def result(
     return Result(
         **vars(facts),
         run_id=run.id,
-        revision=run.revision,
-        settings=run.settings,
+        revision=_side_of(run, facts).revision,
+        settings=_side_of(run, facts).settings,
         judge_model=run.judge_model,
         transcript=[
             *(Turn(role=each.role, text=each.text) for each in script.conversation),
@@ -133,7 +155,8 @@ def started_event(organisation_id: str, run: Run) -> public.RunStartedEvent:
 
 
 def case_event(organisation_id: str, run: Run, row: CaseRow) -> public.CaseFinishedEvent:
-    data = public.CaseFinishedData(**_context(organisation_id, run, row.sequence), **vars(row.facts))
+    context = _context(organisation_id, run, row.sequence) | {"revision": _side_of(run, row.facts).revision}
+    data = public.CaseFinishedData(**context, **vars(row.facts))
     return public.CaseFinishedEvent(**_envelope(data, data.finished_at), data=data)
 
 

@@ -1,0 +1,1 @@
+"""The client's methods, a module for each part of the API."""

@@ -1,0 +1,41 @@
+from typing import ClassVar
+
+from greenroom_common.api.judging import Agreement, AnswerToJudge, JudgedAnswer, Mark, NewMark
+from greenroom_common.api.outcomes import Verdict
+from greenroom_common.api.paging import Page, Paging
+from greenroom_common.requests.base import Reply, Request
+
+
+class JudgeRequest(Request[Reply]):
+    service: ClassVar[str] = "judge"
+
+
+class VerdictRequest(JudgeRequest[Reply]):
+    run_id: str
+    case: int
+    requirement: int
+
+
+class MarkVerdict(VerdictRequest[Mark]):
+    judge_model: str
+    verdict: Verdict
+    mark: NewMark
+    marked_by: str
+
+
+class RemoveMark(VerdictRequest[None]):
+    pass
+
+
+class ListMarks(JudgeRequest[Page[Mark]]):
+    run_id: str
+    paging: Paging
+
+
+class GetAgreement(JudgeRequest[list[Agreement]]):
+    pass
+
+
+class JudgeAnswer(JudgeRequest[JudgedAnswer]):
+    model: str
+    given: AnswerToJudge

@@ -1,0 +1,58 @@
+from pydantic import TypeAdapter
+
+from greenroom_common.api.agents import AgentConfig
+from greenroom_common.api.comparisons import Comparison, Flip, Tally, TestSummary
+from greenroom_common.api.paging import BY_NUMBER, Page, in_portions
+from greenroom_common.api.problems import Conflict, Invalid
+from greenroom_common.api.runs import Run
+from greenroom_common.comparing.comparison import RunDigest, compare
+from greenroom_common.requests.orchestrator import CompareRuns, ListFlips, ListTestSummaries
+from greenroom_common.storage.documents import DocumentStore
+from greenroom_orchestrator.domain.state import RunState
+from greenroom_orchestrator.history import History
+from greenroom_orchestrator.run_log import RunLog
+
+# Keeps a portion short enough not to hold up the event loop.
+ROW_BYTES = 20_000
+_AGENT = TypeAdapter(AgentConfig)
+
+
+class Comparisons:
+    def __init__(self, runs: RunLog, history: History, documents: DocumentStore) -> None:
+        self._runs = runs
+        self._history = history
+        self._documents = documents
+
+    async def summaries(self, request: ListTestSummaries) -> Page[TestSummary]:
+        _, state = await self._run(request.organisation_id, request.run_id)
+        tests, first = state.started.inputs.tests, request.paging.position(BY_NUMBER) or 0
+        indexes, cursor = request.paging.cut(range(first, len(tests)), lambda index: index + 1)
+        items = [TestSummary.of(tests[index].id, state.tallies.get(index) or Tally()) for index in indexes]
+        return Page[TestSummary](items=items, next_cursor=cursor)
+
+    async def flips(self, request: ListFlips) -> list[Flip]:
+        return (await self._run(request.organisation_id, request.run_id))[1].flips_in_order
+
+    async def compare(self, request: CompareRuns) -> Comparison:
+        run, state = await self._run(request.organisation_id, request.run_id)
+        own_baseline = run.baseline.run_id if run.baseline else None
+        baseline_id = request.baseline or own_baseline or run.rejudges
+        if baseline_id is None:
+            raise Invalid.field("baseline", "This run had no baseline, so name the run to compare it with")
+        before = await self._digest(*await self._run(request.organisation_id, baseline_id))
+        after = await self._digest(run, state)
+        return compare(before, after, state.flips_in_order if baseline_id == own_baseline else None)
+
+    async def _run(self, organisation_id: str, run_id: str) -> tuple[Run, RunState]:
+        run = await self._runs.read_models.run(organisation_id, run_id)
+        return run, await self._runs.existing(run_id)
+
+    async def _digest(self, run: Run, state: RunState) -> RunDigest:
+        if run.finished_at is None:
+            raise Conflict(f"Run {run.id} has not finished.")
+        organisation_id = state.organisation_id
+        digest = RunDigest(run, await self._documents.get(organisation_id, state.started.inputs.agent_ref, _AGENT))
+        rows = await self._runs.read_models.cases(run.id, 0, run.cases)
+        for portion in in_portions(rows, lambda row: max(row.size, ROW_BYTES)):
+            digest.add(await self._history.results(organisation_id, run, portion))
+        return digest
