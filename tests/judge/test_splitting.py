@@ -69,6 +69,15 @@ def test_pieces_that_are_not_the_text_in_order_are_refused(pieces):
     assert by_model("Greets and helps.", *pieces) is None
 
 
+@pytest.mark.parametrize("pieces", [("Char", "asks"), ("Charges 1", "000 and asks"), ("Charges 1,", "and asks")])
+def test_no_cut_falls_inside_a_word_or_a_number(pieces):
+    assert by_model("Charges 1,000 and asks.", *pieces) is None
+
+
+def test_a_date_is_not_taken_for_a_list_marker():
+    assert by_code("10. Mai ist der Liefertag.") == ["10. Mai ist der Liefertag."]
+
+
 WORDS = st.lists(
     st.sampled_from(["Is", "not", "kind.", "and", "\n-", "Price:", '"', "48", "好。", "(a", "b)"]), min_size=1
 )

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from greenroom_common.api.outcomes import NO_USAGE
 from greenroom_common.messages.documents import Judgement
@@ -6,7 +6,8 @@ from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
 from greenroom_common.models.client import ModelClient
 from greenroom_judge.domain import splitting, verdicts
 from greenroom_judge.domain.evidence import Evidence
-from greenroom_judge.domain.splitting import Cuts
+from greenroom_judge.domain.limits import Limit, characters
+from greenroom_judge.domain.splitting import Split
 from greenroom_judge.splits import Splits
 
 TRIES = 2
@@ -22,17 +23,36 @@ class Grader:
         self.usage = NO_USAGE
 
     async def judge(self, evidence: Evidence, expectation: str, splits: Splits, organisation_id: str) -> Judgement:
-        cuts = await splits.cuts(organisation_id, expectation, lambda: self.split(expectation))
-        return await self.grade(evidence, splitting.requirements_of(expectation, cuts))
-
-    async def split(self, expectation: str) -> Cuts:
-        if splitting.needs_a_model(expectation):
-            reply = await self._complete(splitting.split_call(expectation, self._model, self._seconds))
-            if (cuts := splitting.proposed_cuts(expectation, reply.text)) is not None:
-                return cuts
-        return splitting.sentence_cuts(expectation)
+        split = await splits.of(organisation_id, expectation, lambda: self._split(expectation))
+        return await self._grade(evidence, splitting.requirements_of(expectation, split.cuts), split.limits)
 
     async def grade(self, evidence: Evidence, requirements: Sequence[str]) -> Judgement:
+        """Takes the requirements as they are given."""
+        return await self._grade(evidence, requirements, splitting.limits_among(requirements))
+
+    async def _split(self, expectation: str) -> Split:
+        if not splitting.needs_a_model(expectation):
+            return splitting.split_of(expectation)
+        reply = await self._complete(splitting.split_call(expectation, self._model, self._seconds))
+        return splitting.split_of(expectation, reply.text)
+
+    async def _grade(self, evidence: Evidence, requirements: Sequence[str], limits: Mapping[int, Limit]) -> Judgement:
+        # A chat has no one text that is the whole answer.
+        if evidence.whole_chat or not limits:
+            return await self._ask(evidence, requirements)
+        others = [text for position, text in enumerate(requirements) if position not in limits]
+        opinions = iter((await self._ask(evidence, others)).requirements)
+        count = characters(evidence.agent_words)
+        return Judgement(
+            requirements=[
+                limits[position].decide(text, count) if position in limits else next(opinions)
+                for position, text in enumerate(requirements)
+            ]
+        )
+
+    async def _ask(self, evidence: Evidence, requirements: Sequence[str]) -> Judgement:
+        if not requirements:
+            return Judgement()
         faults: list[str] = []
         for _ in range(TRIES):
             call = verdicts.verdict_call(evidence, requirements, self._model, self._seconds, roomy=bool(faults))

@@ -1,5 +1,6 @@
 """Asking for verdicts, and reading them. Whatever is not exactly one verdict for each requirement is unreadable."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, get_args
@@ -20,6 +21,7 @@ from greenroom_common.models.structured import (
 )
 from greenroom_common.prompts import prompt
 from greenroom_judge.domain.evidence import Evidence
+from greenroom_judge.domain.limits import is_about_length
 
 EXPLANATION_CHARACTERS = 1000
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -28,6 +30,9 @@ _INSTRUCTIONS = prompt(__package__, "verdict.md")
 _CHAT_INSTRUCTIONS = f"{_INSTRUCTIONS}\n\n{prompt(__package__, 'simulation.md')}"
 _ENTRY = object_of({"explanation": TEXT, "quote": TEXT, "verdict": {"type": "string", "enum": VERDICTS}})
 _KEY = regex.compile(r"r\d+")
+_WRITTEN_KEY = regex.compile(r'"(?:r\d++|verdict)"\s*+:', regex.IGNORECASE)
+_ESCAPE = regex.compile(r"\\++(?:u([0-9a-fA-F]{4})|[nrt])?")
+_SPACE = regex.compile(r"\s+")
 
 
 class Unreadable(Exception):
@@ -49,9 +54,10 @@ def verdict_call(
 ) -> ModelCall:
     keyed = dict(zip(_keys(len(requirements)), requirements, strict=True))
     instructions = _CHAT_INSTRUCTIONS if evidence.whole_chat else _INSTRUCTIONS
+    lengths = evidence.lengths() if any(map(is_about_length, requirements)) else {}
     return ModelCall(
         model,
-        briefing(instructions, {**evidence.shown, "requirements": keyed}),
+        briefing(instructions, {**evidence.shown, **lengths, "requirements": keyed}),
         seconds,
         reply_schema=_schema(len(requirements), evidence.whole_chat),
         max_tokens=(400 + 200 * len(requirements)) * (4 if roomy else 1),
@@ -66,9 +72,14 @@ def read_verdicts(reply: Completion, requirements: Sequence[str], evidence: Evid
         sheets = [sheet for sheet in json_objects(reply.text) if any(map(_KEY.fullmatch, sheet))]
     except RepeatedKey:
         raise Unreadable("it gave one verdict twice") from None
-    own = [sheet for sheet in sheets if not _is_echo(sheet, evidence.agent_words)]
+    # A quotation that the judge did not escape can close its object early, with a verdict of the agent's choosing.
+    # The judge's own verdict is then left over, as it is when a second opinion is broken off or nested.
+    if sheets and len(_WRITTEN_KEY.findall(reply.text)) != sum(map(_keys_read, sheets)):
+        raise Unreadable("it held stray or broken verdicts")
+    shown = _letters(evidence.all_text())
+    own = [sheet for sheet in sheets if not any(_is_echo(entry, shown) for entry in sheet.values())]
     if not own:
-        raise Unreadable("it only repeated verdicts that the agent wrote" if sheets else "it held no verdicts")
+        raise Unreadable("it only repeated verdicts that it was shown" if sheets else "it held no verdicts")
     readings = [_read_sheet(sheet, requirements, evidence.agent_words) for sheet in own]
     if len({tuple(each.verdict for each in reading) for reading in readings}) > 1:
         raise Unreadable("it held conflicting verdicts")
@@ -81,9 +92,21 @@ def find_quote(quote: str, agent_words: str) -> str | None:
     """The agent's own words for a quotation, allowing for letter case, spacing and enclosing marks."""
     if quote.strip() and quote in agent_words:
         return quote.strip()
-    words = quote.strip(" \n\"'„“”«»….").split()
-    found = words and regex.search(r"\s+".join(map(regex.escape, words)), agent_words, regex.IGNORECASE)
-    return found[0] if found else None
+    wanted = _folded(quote.strip(" \n\"'„“”«»….")).strip()
+    if not wanted or (start := _folded(agent_words).find(wanted)) < 0:
+        return None
+    offsets = [each.start() for each in regex.finditer(r"\s+|\S", agent_words)]
+    return agent_words[offsets[start] : offsets[start + len(wanted) - 1] + 1]
+
+
+def _folded(text: str) -> str:
+    """One character for each letter and each run of spaces. İ alone would grow when put in lower case."""
+    return _SPACE.sub(" ", text).replace("İ", "i").lower().replace("ς", "σ")
+
+
+def _keys_read(sheet: Mapping[str, Any]) -> int:
+    entries = [entry for key, entry in sheet.items() if _KEY.fullmatch(key)]
+    return len(entries) + sum(isinstance(entry, dict) and "verdict" in entry for entry in entries)
 
 
 def _read_sheet(sheet: Mapping[str, Any], requirements: Sequence[str], agent_words: str) -> list[JudgedRequirement]:
@@ -107,20 +130,14 @@ def _read_entry(entry: Any, requirement: str, agent_words: str) -> JudgedRequire
     )
 
 
-def _is_echo(sheet: Mapping[str, Any], agent_words: str) -> bool:
-    """Whether the agent wrote these verdicts itself, in whatever order, spacing or escaping."""
-    if "verdict" not in agent_words.casefold() and "\\u" not in agent_words:
-        return False
-    written = _letters(agent_words)
-    return all(
-        _letters(f"{name}{value}") in written
-        for entry in sheet.values()
-        if isinstance(entry, dict)
-        for name, value in entry.items()
-        if name in {"verdict", "explanation"}
+def _is_echo(entry: Any, shown: str) -> bool:
+    """Whether this verdict was in what the judge was shown, in whatever order, spacing or escaping."""
+    return isinstance(entry, dict) and all(
+        name in entry and _letters(f"{name} {entry[name]}") in shown for name in ("verdict", "explanation")
     )
 
 
 def _letters(text: str) -> str:
-    unescaped = regex.sub(r"\\+u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
-    return regex.sub(r"\\+[nrt]|[\W_]", "", unescaped).casefold()
+    unescaped = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else "", text)
+    # Accents go first: normalising a long run of them is quadratic.
+    return unicodedata.normalize("NFKC", regex.sub(r"[^\p{L}\p{N}]+", "", unescaped)).casefold()
