@@ -1,12 +1,26 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, SecretStr
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 Positive = Annotated[int, Field(gt=0)]
 _LISTED = BeforeValidator(lambda given: given.replace(",", " ").split() if isinstance(given, str) else given)
+_JSON = BeforeValidator(lambda given: from_json(given) if isinstance(given, str) else given)
+
+
+class ModelEndpoint(BaseModel):
+    """Where one model is served. docs/models.md describes each field."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    base_url: Annotated[str, Field(pattern=r"^https?://[^\s/]\S*$")]
+    api_key_variable: Annotated[str, Field(pattern=r"^[A-Z_][A-Z0-9_]*$")] | None = None
+    model: Annotated[str, Field(min_length=1)] | None = None
+    api: Literal["chat", "responses", "ollama"] = "chat"
+    concurrency: Positive | None = None
 
 
 class Settings(BaseSettings):
@@ -22,6 +36,7 @@ class Settings(BaseSettings):
 
     openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    models: Annotated[dict[str, ModelEndpoint], NoDecode, _JSON] = {}
     judge_model: str | None = None
     customer_model: str | None = None
     search_url: str | None = None
@@ -49,6 +64,15 @@ class Settings(BaseSettings):
     local_key: Annotated[SecretStr, Field(min_length=32)] | None = None
     """The command line sets it for a stack on this machine: the owner's key of its one organisation."""
 
+    @model_validator(mode="after")
+    def _keep_the_openai_key_at_its_endpoint(self) -> Self:
+        for name, endpoint in self.models.items():
+            if endpoint.api_key_variable == "OPENAI_API_KEY" and endpoint.base_url.rstrip("/") != self.model_url:
+                raise ValueError(
+                    f"OPENAI_API_KEY goes only to OPENAI_BASE_URL. Give {name} in GREENROOM_MODELS another variable."
+                )
+        return self
+
     @property
     def local(self) -> bool:
         return self.local_key is not None
@@ -59,7 +83,7 @@ class Settings(BaseSettings):
 
     @property
     def has_model_endpoint(self) -> bool:
-        return bool(self.openai_base_url or self.openai_api_key)
+        return bool(self.openai_base_url or self.openai_api_key or self.models)
 
     @property
     def model_url(self) -> str:

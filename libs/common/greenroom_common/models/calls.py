@@ -23,7 +23,7 @@ class ModelCall:
     model: str
     messages: Sequence[ChatMessage]
     seconds: float
-    """The deadline for the whole call, retries included."""
+    """The deadline for the whole call, retries included. Waiting for a rate limit has an allowance of its own."""
     functions: Sequence[Mapping[str, Any]] = ()
     """Each has a name, a description and parameters."""
     reply_schema: ReplySchema | None = None
@@ -50,6 +50,8 @@ class Completion:
     calls: Sequence[FunctionCall] = ()
     carried: Mapping[str, Any] = field(default_factory=dict)
     """Fields of the reply that its provider wants back along with the results of its calls."""
+    reasoned: bool = False
+    """The reply shows that the model spent tokens on hidden reasoning."""
 
 
 class ModelFailed(Exception):

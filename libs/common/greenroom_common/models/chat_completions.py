@@ -7,12 +7,12 @@ from pydantic_core import to_json
 
 from greenroom_common.api.outcomes import Usage
 from greenroom_common.models.calls import ChatMessage, Completion, FunctionCall, ModelCall
-from greenroom_common.models.reasoning import without_reasoning
+from greenroom_common.models.reasoning import reasoning_length
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 """What reading a reply of another shape raises."""
 
-_CARRIED = ("reasoning_content", "reasoning_details")
+CARRIED = ("reasoning_content", "reasoning_details", "reasoning")
 
 
 def request_body(call: ModelCall) -> dict[str, Any]:
@@ -32,8 +32,10 @@ def read_completion(reply: Any) -> Completion:
     content = message.get("content") or message.get("refusal") or ""
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
+    hidden = reasoning_length(content)
+    carried = {name: message[name] for name in CARRIED if message.get(name)}
     return Completion(
-        text=without_reasoning(content),
+        text=content[hidden:].strip(),
         cut=choice.get("finish_reason") == "length",
         usage=Usage(
             calls=1,
@@ -41,7 +43,8 @@ def read_completion(reply: Any) -> Completion:
             output_tokens=tokens.get("completion_tokens") or 0,
         ),
         calls=read_calls(message.get("tool_calls") or ()),
-        carried={name: message[name] for name in _CARRIED if message.get(name)},
+        carried=carried,
+        reasoned=bool(hidden or carried or (tokens.get("completion_tokens_details") or {}).get("reasoning_tokens")),
     )
 
 

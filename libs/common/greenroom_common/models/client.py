@@ -1,85 +1,103 @@
 """The one way in which any service calls a model."""
 
 import asyncio
-from typing import TYPE_CHECKING, Any
+import importlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-from opentelemetry.trace import SpanKind
-from pydantic_core import from_json
-from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt, wait_random_exponential
+from cachetools import LRUCache
+from opentelemetry.trace import Span, SpanKind, StatusCode
 
 from greenroom_common import telemetry
+from greenroom_common.api.outcomes import Usage
 from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
-from greenroom_common.models.chat_completions import MALFORMED, read_completion, request_body
+from greenroom_common.models.deadline import Deadline
+from greenroom_common.models.endpoints import Endpoint, endpoint_of
+from greenroom_common.models.served_model import ServedModel
+from greenroom_common.models.throttle import Sleep, Throttle
 from greenroom_common.settings import Settings
 
 if TYPE_CHECKING:
-    from openai import AsyncOpenAI
+    from greenroom_common.models.connection import Connection
 
-ATTEMPTS = 4
-_TOO_LONG = ("context_length_exceeded", "maximum context length", "exceed_context_size_error")
-
-
-class _Passing(ModelFailed):
-    """A failure that another try may not meet."""
+MODELS_REMEMBERED = 1024
 
 
 class ModelClient:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, sleep: Sleep = asyncio.sleep) -> None:
         self._settings = settings
-        self._sdk: AsyncOpenAI | None = None
+        self._sleep = sleep
+        self._import: asyncio.Future[ModuleType] | None = None
+        self._connections: dict[Endpoint, Connection] = {}
+        self._models: LRUCache[str, ServedModel] = LRUCache(MODELS_REMEMBERED)
+
+    async def warm_up(self) -> None:
+        """Imports the SDK without holding up the event loop. A call that comes sooner waits for the same import."""
+        if self._import is None:
+            importing = asyncio.to_thread(importlib.import_module, "greenroom_common.models.connection")
+            self._import = asyncio.ensure_future(importing)
+        await asyncio.shield(self._import)
 
     async def complete(self, call: ModelCall) -> Completion:
-        attributes = {"gen_ai.operation.name": "chat", "gen_ai.request.model": call.model}
-        retrying = AsyncRetrying(
-            retry=retry_if_exception_type(_Passing),
-            wait=wait_random_exponential(0.5, max=8),
-            stop=stop_after_attempt(ATTEMPTS),
-            reraise=True,
-        )
-        with telemetry.span(f"chat {call.model}", attributes=attributes, kind=SpanKind.CLIENT):
-            try:
-                async with asyncio.timeout(call.seconds):
-                    return _completion(await retrying(self._post, request_body(call)))
-            except TimeoutError:
-                raise ModelFailed("timeout", f"{call.model} gave no reply in {call.seconds:g} s.") from None
+        with _span("chat", call.model) as span:
+            model = await self._model(call.model)
+            async with Deadline(call.model, call.seconds) as deadline:
+                completion, reply = await model.complete(call, deadline)
+            if span.is_recording():
+                span.set_attribute("gen_ai.usage.input_tokens", completion.usage.input_tokens)
+                span.set_attribute("gen_ai.usage.output_tokens", completion.usage.output_tokens)
+                ending = "length" if completion.cut else "tool_calls" if completion.calls else "stop"
+                span.set_attribute("gen_ai.response.finish_reasons", [ending])
+                if isinstance(served := reply.get("model"), str):
+                    span.set_attribute("gen_ai.response.model", served[:200])
+            return completion
+
+    async def embed(self, model: str, texts: Sequence[str], seconds: float) -> tuple[list[list[float]], Usage]:
+        """One vector for each text, in their order."""
+        with _span("embeddings", model) as span:
+            served = await self._model(model)
+            async with Deadline(model, seconds) as deadline:
+                vectors, usage = await served.embed(texts, deadline)
+            span.set_attribute("gen_ai.usage.input_tokens", usage.input_tokens)
+            return vectors, usage
 
     async def close(self) -> None:
-        if self._sdk:
-            await self._sdk.close()
+        for model in list(self._models.values()):
+            model.throttle.close()
+        for connection in self._connections.values():
+            await connection.close()
 
-    async def _post(self, body: dict[str, Any]) -> bytes:
-        import openai  # takes most of a second, which only processes that call a model should pay
+    async def _model(self, name: str) -> ServedModel:
+        if known := self._models.get(name):
+            return known
+        endpoint = endpoint_of(name, self._settings)
+        await self.warm_up()
+        if name not in self._models:
+            self._models[name] = self._served(name, endpoint)
+        return self._models[name]
 
-        settings = self._settings
-        if not settings.has_model_endpoint:
-            raise ModelFailed("unavailable", "No model endpoint is set. Set OPENAI_BASE_URL and OPENAI_API_KEY.")
-        if self._sdk is None:
-            self._sdk = openai.AsyncOpenAI(
-                base_url=settings.model_url,
-                api_key=settings.openai_api_key.get_secret_value() if settings.openai_api_key else "none",
-                max_retries=0,
-                timeout=None,
-                http_client=openai.DefaultAioHttpClient(),
-            )
+    def _served(self, name: str, endpoint: Endpoint) -> ServedModel:
+        from greenroom_common.models.connection import Connection
+
+        if endpoint not in self._connections:
+            self._connections[endpoint] = Connection(endpoint)
+        own = self._settings.models.get(name)
+        alias, api, concurrency = (own.model, own.api, own.concurrency) if own else (None, "chat", None)
+        throttle = Throttle(concurrency, self._sleep)
+        return ServedModel(
+            endpoint.deployment or alias or name, api, self._connections[endpoint], throttle, self._sleep
+        )
+
+
+@contextmanager
+def _span(operation: str, model: str) -> Iterator[Span]:
+    attributes = {"gen_ai.operation.name": operation, "gen_ai.provider.name": "openai", "gen_ai.request.model": model}
+    with telemetry.span(f"{operation} {model}", attributes=attributes, kind=SpanKind.CLIENT) as span:
         try:
-            return await self._sdk.post("/chat/completions", cast_to=bytes, body=body)
-        except openai.APIStatusError as error:
-            raise _refusal(error.status_code, error.response.text.replace(self._sdk.api_key, "…")) from None
-        except openai.APIConnectionError:
-            raise _Passing("unavailable", "The model endpoint in OPENAI_BASE_URL cannot be reached.") from None
-
-
-def _refusal(status: int, text: str) -> ModelFailed:
-    detail = f"The model endpoint answered {status}: {text[:500]}"
-    if "insufficient_quota" in text:
-        return ModelFailed("credits_exhausted", detail)
-    if any(sign in text for sign in _TOO_LONG):
-        return ModelFailed("context_too_long", detail)
-    return (_Passing if status in {408, 409, 429} or status >= 500 else ModelFailed)("unavailable", detail)
-
-
-def _completion(raw: bytes) -> Completion:
-    try:
-        return read_completion(from_json(raw))
-    except MALFORMED:
-        raise ModelFailed("unavailable", "The model endpoint's reply is not a chat completion.") from None
+            yield span
+        except ModelFailed as error:
+            span.set_attribute("error.type", error.failure)
+            span.set_status(StatusCode.ERROR)
+            raise

@@ -8,7 +8,11 @@ _LEADING_BLOCKS = re.compile(rf"(?:\s*<({_TAGS})>.*?(?:</\1>|\Z))+", re.DOTALL |
 _UNOPENED_BLOCK = re.compile(r"\A(?:(?!<think>).)*?</think>[ \t]*(?:\n|\Z)", re.DOTALL)
 
 
-def without_reasoning(text: str) -> str:
+def reasoning_length(text: str) -> int:
     if "<" in text and (block := _LEADING_BLOCKS.match(text) or _UNOPENED_BLOCK.match(text)):
-        text = text[block.end() :]
-    return text.strip()
+        return block.end()
+    return 0
+
+
+def without_reasoning(text: str) -> str:
+    return text[reasoning_length(text) :].strip()
