@@ -73,5 +73,6 @@ def test_the_demo_shows_the_test_that_its_edit_broke(shell, model, tmp_path):
     result = shell.run("demo", "--model", model.name, "--json", "demo.json")
 
     assert result.status == 0, result.err
-    assert result.out.partition("What changed")[2].splitlines()[1:] == ["saturday-afternoon: passed → failed"]
-    assert json.loads((tmp_path / "demo.json").read_bytes())["run"]["counts"]["passed"] == 4
+    assert "1 confirmed regression" in result.out.partition("What really changed")[2]
+    report = json.loads((tmp_path / "demo.json").read_bytes())
+    assert (report["comparison"]["regressed"], report["run"]["counts"]["passed"]) == (["saturday-afternoon"], 4)

@@ -3,12 +3,13 @@
 from datetime import UTC, datetime, timedelta
 from functools import reduce
 
+from greenroom_common.api.comparisons import Tally
 from greenroom_common.api.outcomes import Usage, VerdictCounts
-from greenroom_common.api.runs import RunSettings
+from greenroom_common.api.runs import RecordedTest, RunSettings
 from greenroom_common.messages.cases import CaseExecuted, CaseJudged, CaseSkipped, Execution, Grading
 from greenroom_common.messages.inputs import FrozenInputs, FrozenTest
 from greenroom_orchestrator.domain.decide import Sweep
-from greenroom_orchestrator.domain.events import RunStarted
+from greenroom_orchestrator.domain.events import Baseline, RunStarted
 from greenroom_orchestrator.domain.state import evolve
 
 START = datetime(2027, 1, 1, tzinfo=UTC)
@@ -39,6 +40,23 @@ def started(tests=1, concurrency=64, repeats=1, reply_seconds=120, revision=1):
     return RunStarted(
         at=START, **ADDRESS, request_digest="digest", inputs=inputs, judge_model="judge", customer_model="customer"
     )
+
+
+def with_baseline(start, passes, trials=1, external=False, acting_kinds=()):
+    """`passes` has, for each test, how many of the baseline's trials passed."""
+    baseline = Baseline(
+        run_id="old",
+        settings=start.inputs.settings,
+        judge_model=start.judge_model,
+        agent_ref="old/agent",
+        external=external,
+        acting_kinds=list(acting_kinds),
+        tests=[
+            RecordedTest(id=test.id, fingerprint=test.fingerprint, trials=Tally(passed=count, failed=trials - count))
+            for test, count in zip(start.inputs.tests, passes, strict=True)
+        ],
+    )
+    return start.model_copy(update={"baseline": baseline})
 
 
 def executed(case, failure=None):

@@ -13,7 +13,7 @@ from greenroom_common.messages.cases import CaseExecuted, CaseJudged, ExecuteCas
 from greenroom_orchestrator.domain import outgoing
 from greenroom_orchestrator.domain.decide import OPEN_CASES_PER_SLOT, LoseCase, RequestStop, begin, decide
 from greenroom_orchestrator.domain.events import CaseAnswered, CaseFinished, CasesReleased, Event, RunFinished
-from tests.orchestrator.runs import PATIENCE, START, SWEEP, executed, fold, judged, skipped, started
+from tests.orchestrator.runs import PATIENCE, START, SWEEP, executed, fold, judged, skipped, started, with_baseline
 
 SEEDS = range(300)
 MOST_BATCHES = 2000
@@ -40,6 +40,12 @@ class Play:
         self.start = started(
             chance.randint(1, 8), chance.randint(1, 5), chance.randint(1, 3), revision=chance.choice([1, None])
         )
+        self._steady = False
+        if seed % 3 == 0:
+            passes = [chance.choice([0, 5]) for _ in self.start.inputs.tests]
+            acting = ["replay"] if chance.random() < 0.1 else []
+            self.start = with_baseline(self.start, passes, 5, external=chance.random() < 0.15, acting_kinds=acting)
+            self._steady = chance.random() < 0.5
         self.state = None
         self._commit([], begin(self.start))
         now = START
@@ -77,6 +83,9 @@ class Play:
         if isinstance(command, JudgeCase):
             if troubled:
                 return chance.choice([LoseCase(case), judged(case, failure="credits_exhausted")])
+            if self._steady:
+                trial = self.state.case(case)
+                return judged(case, "met" if (trial.side == "baseline") == (trial.test_index % 2 == 0) else "not_met")
             return judged(case, *chance.choices(["met", "not_met", "not_assessable"], k=chance.randint(1, 2)))
         if troubled:
             failure = chance.choice(["timeout", "credits_exhausted"])
@@ -112,7 +121,8 @@ def test_every_case_has_one_result_and_is_counted_once(plays):
     for play in plays:
         results = play.events(CaseFinished)
         assert sorted(result.case for result in results) == list(range(play.state.cases)), play.seed
-        assert Counter(play.state.counts.model_dump()) == Counter(result.outcome for result in results), play.seed
+        planned = [result.outcome for result in results if result.case < play.state.planned]
+        assert Counter(play.state.counts.model_dump()) == Counter(planned), play.seed
         assert play.state.agent_usage.calls == sum(result.execution is not None for result in results), play.seed
         assert play.state.judge_usage.calls == sum(result.grading is not None for result in results), play.seed
 
@@ -171,4 +181,31 @@ def test_the_sweeper_ends_a_run_wherever_its_workers_fall_silent(plays):
     for play in plays:
         state = random.Random(play.seed).choice(play.steps).state
         ended = fold(decide(state, [SWEEP], state.progressed_at + 2 * PATIENCE), state)
-        assert (ended.closed, ended.counts.total) == (True, ended.cases), play.seed
+        assert (ended.closed, ended.counts.total) == (True, ended.planned), play.seed
+        assert all(flip.finding for flip in ended.flips.values()), play.seed
+
+
+def test_the_plays_reach_every_finding_by_both_methods(plays):
+    flips = [flip for play in plays for flip in play.state.flips.values()]
+
+    assert len({(flip.method, flip.finding) for flip in flips}) == 6
+    assert {flip.obstacle for flip in flips} == {None, "not_graded", "real_actions", "stopped"}
+
+
+def test_every_flip_is_settled_and_confirmed_only_on_enough_evidence(plays):
+    for play in plays:
+        for flip in play.state.flips.values():
+            assert flip.finding is not None, play.seed
+            assert (flip.finding != "unconfirmed") == (flip.evidence >= flip.needed), play.seed
+
+
+def test_only_flips_are_retested_each_side_at_most_24_times_and_never_where_that_acts(plays):
+    for play in plays:
+        retests, baseline = (
+            Counter((case.test_index, case.side) for case in play.state.retests.values()),
+            play.start.baseline,
+        )
+        for (index, side), count in retests.items():
+            assert index in play.state.flips, play.seed
+            assert count <= 24, play.seed
+            assert side == "candidate" if baseline.external else not baseline.acting_kinds, play.seed

@@ -52,7 +52,7 @@ def _measure(client: Greenroom, rows: list[LabelledAnswer], arguments: Namespace
     def judge(row: LabelledAnswer) -> list[Judged]:
         texts = [each.text for each in row.requirements]
         given = AnswerToJudge(
-            model=arguments.model, conversation=row.conversation, answer=row.answer, requirements=texts, seconds=450
+            model=arguments.model, conversation=[*row.conversation], answer=row.answer, requirements=texts, seconds=450
         )
         labels = [{"id": row.id, "requirement": each.text, "label": each.label} for each in row.requirements]
         try:
@@ -88,9 +88,8 @@ def _print(measurement: Measurement, console: Console) -> None:
         console.print(Text(f"{each.judge_model}, on {each.verdicts} verdicts", "bold"))
         console.print(f"  balanced accuracy  {shown(each.balanced_accuracy)}")
         console.print(f"  kappa              {shown(each.kappa)}")
-        console.print(
-            f"  false passes       {each.false_passes} ({shown(each.false_pass_rate, True)} of the bad answers)"
-        )
+        share = "" if each.false_pass_rate is None else f" ({percent(each.false_pass_rate)} of the bad answers)"
+        console.print(f"  false passes       {each.false_passes}{share}")
         console.print(f"  not assessable     {shown(each.not_assessable_rate, True)}, counted as wrong")
     if failed := sum(each.judge_failed for each in measurement.verdicts):
         console.print(f"For {failed} of them the judge gave no readable verdict; they count as not assessable.")

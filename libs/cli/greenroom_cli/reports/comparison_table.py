@@ -35,13 +35,16 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
         console.print()
         console.print(table)
         console.print()
+        if len(flips) > MOST_FLIPS:
+            console.print(f"Not listed: {len(flips) - MOST_FLIPS} more flips. --json writes them all.", style="dim")
     for heading, ids in findings.listed_apart(comparison):
         console.print(Text(f"{heading}: {ids}"))
     console.print(Text(findings.headline(comparison), "bold"))
 
 
 def _side(tally: Tally, sample: Sample, test: TestComparison | None = None) -> Text:
-    moved = [f"\nMoved: {shortened(each.text, 160)}" for each in (test.requirements if test else ()) if each.moved]
+    requirements = test.requirements if test else ()
+    moved = [f"\n{findings.movement(each)}: {shortened(each.text, 160)}" for each in requirements if each.moved]
     return Text.assemble(
         (f"{findings.passes(tally)} passed\n", "bold"), shortened(sample.answer, 400), ("".join(moved), "cyan")
     )

@@ -19,7 +19,9 @@ def report_markdown(report: Report) -> bytes:
     blocks = [f"## Greenroom: {title}", f"{run_in_words(run)}." if comparison else ""]
     if report.new_failures:
         blocks.append(f"**New or modified tests that fail:** {_code(findings.some_of(report.new_failures), 2000)}")
-    blocks += _comparison(comparison) if comparison else []
+    if flaky := [test.test_id for test in report.tests if test.flaky]:
+        blocks.append(f"**Flaky over {run.settings.repeats} trials:** {_code(findings.some_of(flaky), 2000)}")
+    blocks += _comparison(comparison) if comparison else ["Not compared with a baseline."]
     flipped = {test.test_id for test, _ in findings.flipped(comparison)} if comparison else set()
     others = {each.test_id: each for each in report.results if each.outcome != "passed" and each.test_id not in flipped}
     if others:
@@ -36,15 +38,20 @@ def comparison_markdown(comparison: Comparison) -> bytes:
 
 def _comparison(comparison: Comparison) -> list[str]:
     blocks = [f"Compared with {_code(comparison.baseline_run_id)}."]
-    for test, flip in findings.flipped(comparison)[:MOST_LISTED]:
-        moved = "".join(f"\n- Moved: {_code(each.text, 200)}" for each in test.requirements if each.moved)
+    flips = findings.flipped(comparison)
+    for test, flip in flips[:MOST_LISTED]:
+        moved = "".join(
+            f"\n- {findings.movement(each)}: {_code(each.text)}" for each in test.requirements if each.moved
+        )
         before, now = (shortened(sample.answer, 600) for sample in (test.before_sample, test.after_sample))
         answers = f"Before: {before}\nNow:    {now}"
         blocks.append(
             f"### {(flip.finding or 'unconfirmed').capitalize()}: {_code(test.title, 100)}\n\n"
-            f"{_code(test.test_id)} passed {findings.passes(test.before)} before and {findings.passes(test.after)} now. "
-            f"{findings.evidence_in_words(flip)}\n{moved}\n\n{_block(answers)}"
+            f"{_code(test.test_id)} passed {findings.passes(test.before)} before and {findings.passes(test.after)} "
+            f"now. {findings.evidence_in_words(flip)}\n{moved}\n\n{_block(answers)}"
         )
+    if len(flips) > MOST_LISTED:
+        blocks.append(f"The JSON report has {len(flips) - MOST_LISTED} more flips.")
     blocks += [f"**{heading}:** {_code(ids, 2000)}" for heading, ids in findings.listed_apart(comparison)]
     blocks += [
         f"<details><summary>Changed: {change.field}</summary>\n\n{_block(change.diff[:4000], 'diff')}\n\n</details>"

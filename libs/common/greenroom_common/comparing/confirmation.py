@@ -76,7 +76,8 @@ def after_round(flip: Flip, outcomes: Sequence[tuple[Side, Outcome]]) -> Flip:
         return _confirmed(flip)
     if baseline.ungraded + candidate.ungraded >= MOST_UNGRADED:
         return given_up(flip, "not_graded")
-    return given_up(flip, None) if evidence < GIVE_UP_BELOW or candidate.graded >= MOST_PAIRS else flip
+    pairs = candidate.graded + candidate.ungraded
+    return given_up(flip, None) if evidence < GIVE_UP_BELOW or pairs >= MOST_PAIRS else flip
 
 
 def given_up(flip: Flip, obstacle: Obstacle | None) -> Flip:
@@ -92,7 +93,8 @@ def _factor(direction: Direction, old: Outcome, new: Outcome) -> float:
 def _against_the_record(test: Compared, direction: Direction, needed: float, same_judge: bool) -> Flip:
     flip = Flip(test_id=test.test_id, direction=direction, method="recorded", baseline=test.before, needed=needed)
     if not same_judge:
-        return given_up(flip, "other_judge")
+        # A retest would have put both sides before one judge, so whatever prevented it is the cause.
+        return given_up(flip, test.cannot_run if test.cannot_run in {"real_actions", "stopped"} else "other_judge")
     if test.cannot_run:
         tested = _exactly_tested(flip.model_copy(update={"candidate": test.after}))
         return tested if tested.finding else given_up(tested, test.cannot_run)

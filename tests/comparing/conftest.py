@@ -1,0 +1,3 @@
+from tests.external.conftest import bot
+
+__all__ = ["bot"]
