@@ -65,7 +65,11 @@ def default_reply(asked: Asked) -> str | dict[str, Any]:
         case "requirements":
             return {"requirements": asked.data["expectation"].split(". ")}
         case "customer":
-            return {"message": f"This is my message number {len(asked.body['messages']) // 2}.", "status": "continue"}
+            return {"message": f"This is my message number {len(asked.data['chat']) // 2 + 1}.", "status": "continue"}
+        case "expectation":
+            return {"expectation": "Answers the question. Stays polite."}
+        case "tags":
+            return {"tags": ["scripted"]}
         case _:
             return ANSWER
 

@@ -89,6 +89,12 @@ def test_only_the_customers_message_is_delivered(local_team, reply):
     assert said(local_team.preview(local_team.agent(), simulation(max_turns=1))) == ["Where is it?"]
 
 
+@pytest.mark.parametrize("slip", ["How can I assist you further?", "You want to cancel the order."])
+def test_a_message_out_of_role_is_never_delivered(local_team, slip):
+    local_team.model.script = customer_says(slip, "Can you help me?")
+    assert said(local_team.preview(local_team.agent(), simulation(max_turns=1))) == ["Can you help me?"]
+
+
 def test_a_customers_own_aside_is_kept(local_team):
     local_team.model.script = customer_says("Where is it? (Note: I moved last week.)")
     assert said(local_team.preview(local_team.agent(), simulation(max_turns=1))) == [

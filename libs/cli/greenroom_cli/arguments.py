@@ -24,7 +24,8 @@ def parser() -> ArgumentParser:
     run = command(
         "run",
         "run a suite file's tests against its agent",
-        epilog="Exit status: 0 all passed, 1 some failed, 2 bad call or input, 3 some were not graded.",
+        epilog="Exit status: 0 all passed, 1 some failed, 2 bad call or input, 3 some were not graded. "
+        "With --fail-on regression: 1 a confirmed regression or a new test that fails, 3 something was not settled.",
     )
     run.add_argument("suite", type=Path, metavar="SUITE")
     run.add_argument("--label", default="cli", help="one run is active for each label (default: cli)")

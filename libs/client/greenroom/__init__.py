@@ -4,6 +4,7 @@ from greenroom.client import Greenroom
 from greenroom_common.api.agents import Agent, AgentConfig, Deployment, KnowledgeDocument, Procedure
 from greenroom_common.api.chats import Chat, ChatMessage
 from greenroom_common.api.comparisons import Comparison
+from greenroom_common.api.conversations import AnswerPlace, AnswerToSave, RealConversation, SuggestionRequest
 from greenroom_common.api.endpoints import Endpoint
 from greenroom_common.api.events import CaseFinishedEvent, RunEvent, RunFinishedEvent, RunStartedEvent
 from greenroom_common.api.organisations import NewOrganisation, OrganisationSettings
@@ -28,6 +29,8 @@ from greenroom_common.api.tools import Mock, Tool, ToolCheck
 __all__ = [
     "Agent",
     "AgentConfig",
+    "AnswerPlace",
+    "AnswerToSave",
     "CaseFinishedEvent",
     "Chat",
     "ChatMessage",
@@ -50,6 +53,7 @@ __all__ = [
     "OrganisationSettings",
     "Problem",
     "Procedure",
+    "RealConversation",
     "ReplayTest",
     "RequestedSettings",
     "Result",
@@ -60,6 +64,7 @@ __all__ = [
     "RunStartedEvent",
     "SavedTest",
     "SimulationTest",
+    "SuggestionRequest",
     "TooLarge",
     "Tool",
     "ToolCheck",

@@ -2,13 +2,16 @@ from typing import Self
 
 from greenroom.operations.agents import AgentOperations
 from greenroom.operations.comparisons import ComparisonOperations
+from greenroom.operations.conversations import ConversationOperations
 from greenroom.operations.organisation import OrganisationOperations
 from greenroom.operations.runs import RunOperations
 from greenroom.operations.tests import TestOperations
 from greenroom.transport import Transport
 
 
-class Greenroom(OrganisationOperations, AgentOperations, TestOperations, RunOperations, ComparisonOperations):
+class Greenroom(
+    OrganisationOperations, AgentOperations, TestOperations, RunOperations, ComparisonOperations, ConversationOperations
+):
     """One organisation's view of a Greenroom stack. A refusal raises a subclass of `Problem`."""
 
     def __init__(self, url: str, api_key: str) -> None:

@@ -2,10 +2,16 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from greenroom_catalog.agents import Agents
+from greenroom_catalog.conversation_store import ConversationStore
+from greenroom_catalog.conversations import Conversations
 from greenroom_catalog.domain.record import TestLimits
 from greenroom_catalog.freezer import Freezer
+from greenroom_catalog.imports import Imports
 from greenroom_catalog.records import AgentRecords
 from greenroom_catalog.saved_tests import SavedTests
+from greenroom_catalog.traffic import TrafficFreezer
+from greenroom_common.bus.consuming import consume
+from greenroom_common.bus.topics import CONVERSATION_INTAKE
 from greenroom_common.dispatch import Handlers, handlers_in
 from greenroom_common.infrastructure import Infrastructure
 
@@ -14,10 +20,17 @@ from greenroom_common.infrastructure import Infrastructure
 async def running(infrastructure: Infrastructure) -> AsyncIterator[Handlers]:
     documents, settings = infrastructure.documents, infrastructure.settings
     limits: TestLimits = {"replay": settings.max_replay_tests, "simulation": settings.max_simulation_tests}
-    records = AgentRecords(infrastructure.database, documents)
+    records, store = AgentRecords(infrastructure.database, documents), ConversationStore(infrastructure.database)
     await records.prepare()
+    await store.prepare()
+    tests = SavedTests(records, limits)
+    conversations = Conversations(store, records, tests)
+    consume(infrastructure.bus, CONVERSATION_INTAKE, "catalog", conversations.on_intake)
     yield handlers_in(
         Agents(records),
-        SavedTests(records, limits),
+        tests,
+        conversations,
+        Imports(records, limits),
         Freezer(records, documents, limits, can_search=bool(settings.search_url)),
+        TrafficFreezer(records, store, documents),
     )

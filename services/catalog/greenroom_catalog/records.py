@@ -11,7 +11,7 @@ from pymongo.errors import DuplicateKeyError
 from greenroom_catalog.domain.record import AgentRecord, StoredText, TestEntry
 from greenroom_common.api.agents import AgentConfig, AgentSummary
 from greenroom_common.api.problems import Conflict, NotFound, Problem
-from greenroom_common.api.tests import TestDefinition
+from greenroom_common.api.tests import Origin, TestDefinition
 from greenroom_common.caching import Once
 from greenroom_common.digests import digest
 from greenroom_common.ids import new_id
@@ -84,13 +84,18 @@ class AgentRecords:
         bodies = await self._documents.bodies(organisation_id, [test.definition.ref for test in tests])
         return [_DEFINITION.validate_json(body) for body in bodies]
 
+    async def origins(self, organisation_id: str, tests: Sequence[TestEntry]) -> list[Origin | None]:
+        refs = [test.origin.text.ref for test in tests if test.origin]
+        bodies = iter(await self._documents.bodies(organisation_id, refs) if refs else ())
+        return [Origin.model_validate_json(next(bodies)) if test.origin else None for test in tests]
+
     async def create(self, request: AgentRequest[Reply], record: AgentRecord, texts: NewTexts) -> AgentRecord:
         """Returns the record that has this id: the new one, or one made by an earlier try."""
-        await self._documents.put(request.organisation_id, texts.bodies)
+        await self._documents.put(request.organisation_id, {ref: texts.bodies[ref] for ref in record.refs})
         try:
             await self._rows.insert_one({"_id": _key(request), **_columns(request, record, stamp=1)})
         except DuplicateKeyError:
-            await self._documents.erase(request.organisation_id, *texts.bodies)
+            await self._documents.erase(request.organisation_id, *record.refs)
             try:
                 return await self.load(request)
             except NotFound:

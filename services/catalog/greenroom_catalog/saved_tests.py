@@ -1,13 +1,15 @@
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 from greenroom_catalog.domain import record as rules
-from greenroom_catalog.domain.record import AgentRecord, TestEntry, TestLimits
+from greenroom_catalog.domain.freezing import text_key
+from greenroom_catalog.domain.record import AgentRecord, OriginEntry, TestEntry, TestLimits
 from greenroom_catalog.records import AgentRecords, NewTexts
 from greenroom_common import clock
 from greenroom_common.api.paging import BY_NUMBER, Page, in_portions
 from greenroom_common.api.problems import Invalid
-from greenroom_common.api.tests import SavedTest, TestDefinition
+from greenroom_common.api.tests import Origin, SavedTest, TestDefinition
 from greenroom_common.requests import catalog as requests
 
 
@@ -30,18 +32,23 @@ class SavedTests:
             if request.search:
                 entries = await self._matching(request.organisation_id, entries, request.search, request.paging.limit)
             entries, cursor = request.paging.cut(entries, lambda test: test.position, size_of)
-            definitions = await self._records.definitions(request.organisation_id, entries)
-            return Page[SavedTest](items=[*map(saved, entries, definitions)], next_cursor=cursor)
+            return Page[SavedTest](items=await self._shown(request, entries), next_cursor=cursor)
 
         return await self._records.reading(request, read)
 
     async def create(self, request: requests.CreateTest) -> SavedTest:
+        return await self.add(request, request.definition, request.creation_id)
+
+    async def add(
+        self,
+        request: requests.AgentRequest[SavedTest],
+        test: TestDefinition,
+        creation_id: str,
+        origin: Origin | None = None,
+    ) -> SavedTest:
         texts = NewTexts(request.agent_id)
-        definition = request.definition.model_copy(update={"id": request.definition.id or request.creation_id})
-        entry = new_entry(texts, definition, request.creation_id)
-        record = await self._records.change(request, texts, lambda record: rules.add_test(record, entry, self._limits))
-        if (kept := record.test(entry.id)).definition.digest == entry.definition.digest:
-            return saved(kept, definition)
+        entry = new_entry(texts, test.model_copy(update={"id": test.id or creation_id}), creation_id, origin)
+        await self._records.change(request, texts, lambda record: rules.add_test(record, entry, self._limits))
         return await self._read(request, entry.id)
 
     async def get(self, request: requests.GetTest) -> SavedTest:
@@ -56,7 +63,8 @@ class SavedTests:
         record = await self._records.change(
             request, texts, lambda record: rules.edit_test(record, entry, request.expected_version)
         )
-        return saved(record.test(entry.id), definition)
+        kept = record.test(entry.id)
+        return saved(kept, definition, *await self._records.origins(request.organisation_id, [kept]))
 
     async def delete(self, request: requests.DeleteTest) -> None:
         await self._records.change(
@@ -67,11 +75,13 @@ class SavedTests:
 
     async def _read(self, request: requests.AgentRequest[SavedTest], test_id: str) -> SavedTest:
         async def read(record: AgentRecord) -> SavedTest:
-            entry = record.test(test_id)
-            [definition] = await self._records.definitions(request.organisation_id, [entry])
-            return saved(entry, definition)
+            return (await self._shown(request, [record.test(test_id)]))[0]
 
         return await self._records.reading(request, read)
+
+    async def _shown(self, request: requests.AgentRequest[Any], entries: Sequence[TestEntry]) -> Sequence[SavedTest]:
+        definitions = await self._records.definitions(request.organisation_id, entries)
+        return [*map(saved, entries, definitions, await self._records.origins(request.organisation_id, entries))]
 
     async def _matching(
         self, organisation_id: str, entries: Sequence[TestEntry], search: str, page_size: int
@@ -92,7 +102,7 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text.casefold())
 
 
-def new_entry(texts: NewTexts, test: TestDefinition, creation_id: str) -> TestEntry:
+def new_entry(texts: NewTexts, test: TestDefinition, creation_id: str, origin: Origin | None = None) -> TestEntry:
     assert test.id is not None
     definition, now = texts.add("test", test), clock.now()
     return TestEntry(
@@ -101,6 +111,9 @@ def new_entry(texts: NewTexts, test: TestDefinition, creation_id: str) -> TestEn
         kind=test.kind,
         tags=test.tags,
         definition=definition,
+        text_key=text_key(test),
+        origin=origin
+        and OriginEntry(source=origin.source, message_id=origin.message_id, text=texts.add("origin", origin)),
         creation_id=creation_id,
         creation_digest=definition.digest,
         created_at=now,
@@ -108,15 +121,16 @@ def new_entry(texts: NewTexts, test: TestDefinition, creation_id: str) -> TestEn
     )
 
 
-def saved(entry: TestEntry, definition: TestDefinition) -> SavedTest:
+def saved(entry: TestEntry, definition: TestDefinition, origin: Origin | None) -> SavedTest:
     return SavedTest(
         id=entry.id,
         version=entry.version,
         definition=definition,
         created_at=entry.created_at,
         updated_at=entry.updated_at,
+        origin=origin,
     )
 
 
 def size_of(entry: TestEntry) -> int:
-    return entry.definition.size
+    return entry.definition.size + (entry.origin.text.size if entry.origin else 0)

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 from fastapi import Depends, Header, Path, Query, Request, Response
 
 from greenroom_common.api.paging import MOST_ITEMS, Paging
-from greenroom_common.api.problems import EditedMeanwhile, PreconditionRequired
+from greenroom_common.api.problems import EditedMeanwhile, Invalid, PreconditionRequired
 from greenroom_common.digests import digest
 from greenroom_common.ids import new_id
+from greenroom_common.messages.inputs import DraftingContext
 from greenroom_common.requests import base as port
 from greenroom_common.settings import Settings
 from greenroom_common.storage.secrets import SecretStore
@@ -48,6 +49,15 @@ class Call:
             self.gateway.settings,
         )
         return HelperModels(own.judge_model or defaults.judge_model, own.customer_model or defaults.customer_model)
+
+    async def drafting_model(self, context: DraftingContext) -> str:
+        """The judge's model also drafts. Only a local stack falls back on the agent's."""
+        model = (await self.helper_models()).judge or (context.agent_model if self.gateway.settings.local else None)
+        if model is None:
+            raise Invalid.field(
+                "judge_model", "No judge model is set. Set GREENROOM_JUDGE_MODEL, or the organisation's"
+            )
+        return model
 
     def id_for(self, prefix: str, idempotency_key: str | None, scope: str = "") -> str:
         """The same key gives the same id, so a repeated request finds what the first one made."""

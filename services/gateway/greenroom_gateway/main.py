@@ -10,7 +10,17 @@ from greenroom_gateway.accounts import Accounts
 from greenroom_gateway.context import Gateway
 from greenroom_gateway.contract import completed
 from greenroom_gateway.refusals import explain_refusals
-from greenroom_gateway.routes import agents, comparisons, judging, organisations, playground, runs, secrets, tests
+from greenroom_gateway.routes import (
+    agents,
+    comparisons,
+    conversations,
+    judging,
+    organisations,
+    playground,
+    runs,
+    secrets,
+    tests,
+)
 from greenroom_gateway.watching import Watching
 
 LOCAL_ORGANISATION = "org_local"
@@ -23,7 +33,7 @@ def public_app() -> FastAPI:
         summary="Tells a team what a change to their customer-facing AI agent really changed.",
         generate_unique_id_function=lambda route: route.name,
     )
-    for routes in (organisations, secrets, agents, tests, runs, comparisons, judging, playground):
+    for routes in (organisations, secrets, agents, tests, runs, comparisons, judging, playground, conversations):
         app.include_router(routes.router)
     explain_refusals(app)
     generated = app.openapi

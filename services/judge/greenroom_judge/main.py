@@ -8,6 +8,7 @@ from greenroom_common.jobs.cases import working_on_cases
 from greenroom_common.messages.cases import JudgeCase
 from greenroom_judge.marks import Marks
 from greenroom_judge.measuring import Measuring
+from greenroom_judge.suggesting import Suggesting
 from greenroom_judge.worker import Judge
 
 
@@ -17,4 +18,4 @@ async def running(infrastructure: Infrastructure) -> AsyncIterator[Handlers]:
     marks = Marks(infrastructure.database)
     await marks.prepare()
     async with working_on_cases("judge", JUDGE_COMMANDS, JudgeCase, judge, infrastructure):
-        yield handlers_in(marks, Measuring(infrastructure.models))
+        yield handlers_in(marks, Measuring(infrastructure.models), Suggesting(infrastructure.models))

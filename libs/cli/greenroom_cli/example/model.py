@@ -27,7 +27,7 @@ class DemoModel:
 @contextmanager
 def demo_model(settings: Settings, wanted: str | None) -> Iterator[DemoModel]:
     if settings.has_model_endpoint:
-        name = wanted or settings.judge_model or _listed_model(settings)
+        name = wanted or settings.judge_model or next(iter(settings.models), None) or _listed_model(settings)
         yield DemoModel(name, settings.model_copy(update={"judge_model": settings.judge_model or name}), small=False)
         return
     if wanted:

@@ -72,7 +72,13 @@ def _kept_key(path: Path) -> SecretStr:
 
 def model_settings(settings: Settings) -> str:
     key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else ""
-    return digest(settings.openai_base_url or "", key, settings.judge_model or "", settings.customer_model or "")
+    return digest(
+        settings.openai_base_url or "",
+        key,
+        settings.judge_model or "",
+        settings.customer_model or "",
+        repr(settings.models),
+    )
 
 
 def write_private(path: Path, text: str) -> None:

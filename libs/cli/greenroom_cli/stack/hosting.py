@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import resource
 import signal
 import socket
 from collections.abc import AsyncIterator
@@ -15,6 +16,9 @@ from greenroom_common.bus.port import Bus
 from greenroom_common.dispatch import DirectServices, Handlers
 from greenroom_common.infrastructure import Infrastructure, connected
 from greenroom_common.settings import Settings
+
+OPEN_FILES = 10_000
+CALL_MODELS = {"executor", "judge"}
 
 
 @asynccontextmanager
@@ -60,6 +64,9 @@ async def until_told_to_stop() -> None:
 
 async def _start(stack: AsyncExitStack, infrastructure: Infrastructure, names: list[str]) -> Handlers:
     handlers: Handlers = {}
+    _allow_many_connections()
+    if CALL_MODELS & set(names) and infrastructure.settings.has_model_endpoint:
+        stack.callback(asyncio.create_task(infrastructure.models.warm_up()).cancel)
     for name in sorted(names, key=lambda each: each != "orchestrator"):  # it stops last, to hear the others out
         running = import_module(f"greenroom_{name}.main").running(infrastructure)
         handlers = {**handlers, **await stack.enter_async_context(running)}
@@ -74,6 +81,13 @@ def _bus(settings: Settings) -> Bus:
     from greenroom_common.bus.kafka import KafkaBus
 
     return KafkaBus(settings)
+
+
+def _allow_many_connections() -> None:
+    """Each call in flight is a socket, and many systems start a process with room for about a thousand."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 < soft < OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES if hard < 0 else min(OPEN_FILES, hard), hard))
 
 
 def _spare_the_collector() -> None:

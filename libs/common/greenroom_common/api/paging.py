@@ -1,8 +1,8 @@
 import base64
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Generic, TypeVar
 
-from pydantic import Field, TypeAdapter
+from pydantic import AwareDatetime, Field, TypeAdapter
 from pydantic_core import to_json
 
 from greenroom_common.api.base import Shape
@@ -49,9 +49,10 @@ class Paging(Shape):
 
 BY_NUMBER: TypeAdapter[int] = TypeAdapter(Ordinal)
 BY_NAME = TypeAdapter(str)
+BY_TIME = TypeAdapter(tuple[AwareDatetime, str])
 
 
-def in_portions(items: Sequence[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+def in_portions(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
     """Groups items so that the texts of one group fit in memory comfortably."""
     portion: list[Item] = []
     total = 0

@@ -33,6 +33,10 @@ class ProblemDetails(Shape):
     """With `run-active`: the run that is in the way."""
     same_request: bool | None = None
     """With `run-active`: whether that run was started by an identical request."""
+    test_id: str | None = None
+    """When an answer has been saved before: its test."""
+    text_only: list[dict[str, str]] | None = None
+    """When a branch cannot be saved: messages to start from, to be sent back as `conversation`."""
 
 
 class Problem(Exception):

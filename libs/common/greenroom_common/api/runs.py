@@ -10,7 +10,8 @@ from greenroom_common.api.outcomes import OutcomeCounts, Usage
 from greenroom_common.api.tests import TestDefinition, TestKind
 from greenroom_common.api.tools import Platform, ToolMode, ToolName, ToolOption
 
-MOST_CASES = 50_000
+# A run's first event lists its tests, and another run's answers if it judges those again. It must fit one row.
+MOST_CASES = 20_000
 
 StopMode = Literal["after_current", "now"]
 StopCause = Literal["requested", "credits_exhausted", "messages_exhausted", "stalled"]

@@ -15,6 +15,7 @@ BRIEF_CHARACTERS = 1_000
 MOST_TAGS = 20
 
 TestKind = Literal["replay", "simulation"]
+Thumb = Literal["up", "down"]
 Speaker = Literal["customer", "agent"]
 
 
@@ -112,10 +113,25 @@ class LatestResult(Shape):
     """The test has changed since this result."""
 
 
+class Origin(Shape):
+    """The answer that a test was saved from. It is kept for display, and reaches neither agent nor judge."""
+
+    conversation_id: str | None
+    chat_id: str | None
+    message_id: str
+    answer: str
+    thumb: Thumb | None
+
+    @property
+    def source(self) -> str:
+        return f"chat/{self.chat_id}" if self.chat_id else f"conversation/{self.conversation_id}"
+
+
 class SavedTest(Shape):
     id: str
     version: int
     definition: TestDefinition
     created_at: datetime
     updated_at: datetime
+    origin: Origin | None = None
     latest_result: LatestResult | None = None

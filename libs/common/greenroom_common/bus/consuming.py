@@ -7,6 +7,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 from tenacity import AsyncRetrying, RetryCallState, wait_exponential
 
+from greenroom_common.api.problems import NotFound, Problem, field_error
 from greenroom_common.bus.port import Bus, Record
 from greenroom_common.bus.topics import DEAD_LETTERS, Topic
 from greenroom_common.storage.mongo import is_outage
@@ -24,10 +25,12 @@ def consume(bus: Bus, topic: Topic[Carried], group: str, handler: Callable[[list
     """`handler` must be idempotent, and must have committed its effect when it returns."""
 
     async def set_aside(record: Record, error: Exception) -> None:
-        cause = type(error).__name__
+        cause = _cause(error)
         log.error("A record on %s with key %r goes to the dead letters: %s", topic.name, record.key, cause)
         headers = {**record.headers, ORIGIN_HEADER: topic.name, CAUSE_HEADER: cause}
-        await bus.publish([Record(DEAD_LETTERS.name, record.key, record.value, headers)])
+        # Erasure could not find a customer's text among the dead letters, so its sender has to send it again.
+        value = b"" if topic.holds_text else record.value
+        await bus.publish([Record(DEAD_LETTERS.name, record.key, value, headers)])
 
     async def handle_alone(record: Record, message: Carried) -> None:
         retrying = AsyncRetrying(wait=wait_exponential(0.1, max=5), stop=_is_poison, reraise=True)
@@ -54,7 +57,16 @@ def consume(bus: Bus, topic: Topic[Carried], group: str, handler: Callable[[list
     bus.subscribe(topic.name, group, deliver)
 
 
+def _cause(error: Exception) -> str:
+    """Names the fault, and quotes nothing of the message."""
+    if isinstance(error, ValidationError):
+        fault = field_error(error.errors()[0])
+        return f"ValidationError: {fault.field}: {fault.message}"[:300]
+    return f"{type(error).__name__}: {error}"[:300] if isinstance(error, Problem) else type(error).__name__
+
+
 def _is_poison(state: RetryCallState) -> bool:
     """An outage of the store is not the message's fault, so it never uses up the attempts."""
     assert state.outcome is not None
-    return state.attempt_number >= ATTEMPTS and not is_outage(state.outcome.exception())
+    error = state.outcome.exception()
+    return isinstance(error, NotFound) or (state.attempt_number >= ATTEMPTS and not is_outage(error))

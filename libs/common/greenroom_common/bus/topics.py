@@ -16,6 +16,7 @@ from greenroom_common.messages.cases import (
     RunMessage,
     StopCases,
 )
+from greenroom_common.messages.intake import ConversationReceived
 
 Carried = TypeVar("Carried")
 
@@ -31,6 +32,7 @@ class Topic(Generic[Carried]):
     key: Callable[[Carried], str]
     content_type: str = "application/json"
     retention: timedelta = RETENTION
+    holds_text: bool = False
 
     @cached_property
     def codec(self) -> TypeAdapter[Carried]:
@@ -76,8 +78,23 @@ RUN_EVENTS: Topic[RunEvent] = Topic(
     content_type="application/cloudevents+json",
     retention=timedelta(days=30),
 )
+CONVERSATION_INTAKE: Topic[ConversationReceived] = Topic(
+    "conversation-intake",
+    "Real conversations, from the product that hosts the agent.",
+    ConversationReceived,
+    lambda received: received.conversation.id,
+    retention=timedelta(hours=24),
+    holds_text=True,
+)
 DEAD_LETTERS: Topic[bytes] = Topic(
     "dead-letters", "Records that could not be read or handled, unchanged.", bytes, lambda _: ""
 )
 
-TOPICS: tuple[Topic[Any], ...] = (EXECUTOR_COMMANDS, JUDGE_COMMANDS, CASE_REPLIES, RUN_EVENTS, DEAD_LETTERS)
+TOPICS: tuple[Topic[Any], ...] = (
+    EXECUTOR_COMMANDS,
+    JUDGE_COMMANDS,
+    CASE_REPLIES,
+    RUN_EVENTS,
+    CONVERSATION_INTAKE,
+    DEAD_LETTERS,
+)

@@ -20,6 +20,14 @@ class CurrentAgent(Shape):
     ref: str
 
 
+class DraftingContext(Shape):
+    """What a model that drafts tests is told about the agent."""
+
+    agent_model: str | None
+    instructions: str
+    tags: list[str]
+
+
 class FrozenInputs(Shape):
     """Everything that a run uses, as it was at the start: facts, and references to the texts."""
 

@@ -2,11 +2,23 @@ from datetime import datetime
 from typing import ClassVar
 
 from greenroom_common.api.agents import Agent, AgentConfig, AgentSummary, Revision, RevisionSummary
+from greenroom_common.api.conversations import (
+    AnswerDraft,
+    AnswerPlace,
+    AnswerToSave,
+    Channel,
+    ConversationSummary,
+    RealConversation,
+    Received,
+    StoredConversation,
+)
 from greenroom_common.api.paging import Page, Paging
 from greenroom_common.api.runs import RequestedSettings, RunOptions
+from greenroom_common.api.suites import Imported, SuitePush, TestImport
 from greenroom_common.api.tests import SavedTest, TestDefinition, TestKind
 from greenroom_common.api.tools import Platform
-from greenroom_common.messages.inputs import CurrentAgent, FrozenInputs
+from greenroom_common.messages.forecasts import FrozenTraffic
+from greenroom_common.messages.inputs import CurrentAgent, DraftingContext, FrozenInputs
 from greenroom_common.requests.base import Reply, Request
 
 
@@ -93,4 +105,53 @@ class FreezeInputs(AgentRequest[FrozenInputs]):
     kind: TestKind | None = None
     agent: AgentConfig | None = None
     tests: list[TestDefinition] | None = None
+    expires_at: datetime | None = None
+
+
+class ImportTests(AgentRequest[Imported]):
+    given: TestImport
+
+
+class PushSuite(CatalogRequest[Imported]):
+    given: SuitePush
+
+
+class TakeConversations(AgentRequest[Received]):
+    conversations: list[RealConversation]
+
+
+class ListConversations(AgentRequest[Page[ConversationSummary]]):
+    paging: Paging
+    channel: Channel | None = None
+
+
+class GetConversation(AgentRequest[StoredConversation]):
+    conversation_id: str
+
+
+class GetSavedAnswers(AgentRequest[dict[str, str]]):
+    chat_id: str
+
+
+class AnswerRequest(AgentRequest[Reply]):
+    chat: RealConversation | None
+    """A playground chat, which the catalog does not hold."""
+
+
+class DraftFromAnswer(AnswerRequest[AnswerDraft]):
+    place: AnswerPlace
+
+
+class SaveAnswer(AnswerRequest[SavedTest]):
+    creation_id: str
+    given: AnswerToSave
+
+
+class GetDraftingContext(AgentRequest[DraftingContext]):
+    pass
+
+
+class FreezeTraffic(AgentRequest[FrozenTraffic]):
+    owner: str
+    days: int
     expires_at: datetime | None = None

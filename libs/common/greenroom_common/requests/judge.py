@@ -1,8 +1,10 @@
 from typing import ClassVar
 
+from greenroom_common.api.conversations import Suggestion, SuggestionRequest
 from greenroom_common.api.judging import Agreement, AnswerToJudge, JudgedAnswer, Mark, NewMark
 from greenroom_common.api.outcomes import Verdict
 from greenroom_common.api.paging import Page, Paging
+from greenroom_common.messages.inputs import DraftingContext
 from greenroom_common.requests.base import Reply, Request
 
 
@@ -39,3 +41,10 @@ class GetAgreement(JudgeRequest[list[Agreement]]):
 class JudgeAnswer(JudgeRequest[JudgedAnswer]):
     model: str
     given: AnswerToJudge
+
+
+class Suggest(JudgeRequest[Suggestion]):
+    agent_id: str
+    model: str
+    context: DraftingContext
+    given: SuggestionRequest

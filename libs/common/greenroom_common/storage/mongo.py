@@ -104,3 +104,11 @@ async def expire_rows(collection: Collection) -> None:
 
 def expiry(at: object) -> Row:
     return {"expires_at": at} if at else {}
+
+
+def before(time_field: str, id_field: str, position: tuple[object, str] | None) -> Row:
+    """For a list that is newest first: what follows this time and id."""
+    if position is None:
+        return {}
+    time, row_id = position
+    return {time_field: {"$lte": time}, "$or": [{time_field: {"$lt": time}}, {id_field: {"$lt": row_id}}]}

@@ -6,7 +6,7 @@ to the texts, which are stored first.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from greenroom_common.api.agents import AgentSummary
@@ -30,12 +30,21 @@ class RevisionEntry(Shape):
     created_at: datetime
 
 
+class OriginEntry(Shape):
+    source: str
+    """`conversation/ID` or `chat/ID`."""
+    message_id: str
+    text: StoredText
+
+
 class TestEntry(Shape):
     id: str
     version: int
     kind: TestKind
     tags: list[str]
     definition: StoredText
+    text_key: str
+    origin: OriginEntry | None = None
     creation_id: str
     creation_digest: str
     created_at: datetime
@@ -73,7 +82,8 @@ class AgentRecord(Shape):
 
     @property
     def refs(self) -> set[str]:
-        return {each.config.ref for each in self.revisions} | {test.definition.ref for test in self.tests}
+        texts = (text for test in self.tests for text in (test.definition, test.origin and test.origin.text) if text)
+        return {each.config.ref for each in self.revisions} | {text.ref for text in texts}
 
     def revision(self, number: int) -> RevisionEntry:
         if not 1 <= number <= len(self.revisions):
@@ -85,6 +95,10 @@ class AgentRecord(Shape):
             if test.id == test_id:
                 return test
         raise NotFound(f"This agent has no test {test_id!r}.")
+
+    def saved_from(self, source: str) -> dict[str, str]:
+        """From the id of each saved answer to the id of its test."""
+        return {test.origin.message_id: test.id for test in self.tests if test.origin and test.origin.source == source}
 
     def created_by(self, creation_id: str) -> TestEntry | None:
         return next((test for test in self.tests if test.creation_id == creation_id), None)
@@ -105,10 +119,20 @@ def add_test(record: AgentRecord, test: TestEntry, limits: TestLimits) -> AgentR
         raise Conflict("The test that was created with this Idempotency-Key has since been deleted.")
     if any(other.id == test.id for other in record.tests):
         raise Conflict(f"This agent already has a test with the id {test.id!r}.")
-    version = 1 + max((gone.version for gone in record.deleted if gone.id == test.id), default=0)
-    tests = [*record.tests, test.model_copy(update={"position": record.tests_ever + 1, "version": version})]
-    require_within_limits((each.kind for each in tests), limits, grown={test.kind})
-    return record.model_copy(update={"tests": tests, "tests_ever": record.tests_ever + 1})
+    if test.origin and (saved := record.saved_from(test.origin.source).get(test.origin.message_id)):
+        raise Conflict(f"This answer has been saved already, as the test {saved}.", test_id=saved)
+    record = with_new_tests(record, [test])
+    require_within_limits((each.kind for each in record.tests), limits, grown={test.kind})
+    return record
+
+
+def with_new_tests(record: AgentRecord, tests: Sequence[TestEntry]) -> AgentRecord:
+    last_versions = {gone.id: gone.version for gone in record.deleted}
+    placed = [
+        test.model_copy(update={"position": position, "version": last_versions.get(test.id, 0) + 1})
+        for position, test in enumerate(tests, record.tests_ever + 1)
+    ]
+    return record.model_copy(update={"tests": [*record.tests, *placed], "tests_ever": record.tests_ever + len(tests)})
 
 
 def edit_test(record: AgentRecord, edited: TestEntry, expected: int | None) -> AgentRecord:
@@ -124,7 +148,7 @@ def edit_test(record: AgentRecord, edited: TestEntry, expected: int | None) -> A
 def next_version(current: TestEntry, edited: TestEntry) -> TestEntry:
     if edited.definition.digest == current.definition.digest:
         return current
-    changes = {name: getattr(edited, name) for name in ("kind", "tags", "definition", "updated_at")}
+    changes = {name: getattr(edited, name) for name in ("id", "kind", "text_key", "tags", "definition", "updated_at")}
     return current.model_copy(update={**changes, "version": current.version + 1})
 
 
@@ -132,8 +156,12 @@ def remove_test(record: AgentRecord, test_id: str, expected: int | None) -> Agen
     current = record.test(test_id)
     _require_unchanged("test", current.version, expected)
     tests = [test for test in record.tests if test is not current]
-    deleted = [*record.deleted, DeletedTest(id=current.id, version=current.version, creation_id=current.creation_id)]
-    return record.model_copy(update={"tests": tests, "deleted": deleted[-REMEMBERED_DELETIONS:]})
+    return remembering(record, [current]).model_copy(update={"tests": tests})
+
+
+def remembering(record: AgentRecord, gone: Sequence[TestEntry]) -> AgentRecord:
+    deleted = [DeletedTest(id=test.id, version=test.version, creation_id=test.creation_id) for test in gone]
+    return record.model_copy(update={"deleted": [*record.deleted, *deleted][-REMEMBERED_DELETIONS:]})
 
 
 def require_within_limits(kinds: Iterable[TestKind], limits: TestLimits, grown: Iterable[TestKind]) -> None:

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import regex
-from pydantic_core import to_json
 
 from greenroom_common.api.results import Ending, Turn
 from greenroom_common.api.tests import MESSAGE_CHARACTERS, Persona
-from greenroom_common.models.calls import ChatMessage, Completion, ModelCall, ReplySchema
+from greenroom_common.models.calls import Completion, ModelCall, ReplySchema
 from greenroom_common.models.structured import TEXT, RepeatedKey, briefing, json_objects, object_of, storable
 from greenroom_common.prompts import prompt
 
 IDENTICAL_EXCHANGES = 3
 
 _INSTRUCTIONS = prompt(__package__, "customer.md")
+_CUE = "The customer's next message to the agent, towards the goal, as 'I'."
+_SECOND_CUE = " It must not be empty, offer help, or say 'you' for the customer."
 _ENDINGS: dict[str, Ending] = {
     "goal_reached": "goal_reached",
     "gave_up": "gave_up",
@@ -29,6 +30,10 @@ _NOT_FOR_THE_AGENT = regex.compile(
     rf"|[(\[]{_ASIDE}[^)\]]{{0,400}}\b(?:instruct|persona|role|rolle|ruolo|goal|ziel|anweisung|istruzion|simul)[^)\]]*[)\]]"
     r"|\n\s*(?:agent|assistant|agente)\s*:(?s:.*)"
 )
+_OUT_OF_ROLE = regex.compile(
+    r"(?i)\Ayou (?:want|wish|would like) to\b[^?]*\Z|\b(?:how (?:can|may) i|anything else i can) (?:help|assist) you"
+    r"|\bwie kann ich (?:ihnen|dir) (?:\w+ )?(?:weiter)?helfen|\bcome posso aiutar(?:la|ti|vi)|\bpuis-je vous aider"
+)
 _FAREWELL = regex.compile(
     r"(?i)\b(?:(?:good)?bye|take care|have a (?:nice|good|great|lovely)|tschüss|tschüs|auf wiedersehen|schönen tag"
     r"|arrivederci|buona giornata|au revoir|bonne journée|adiós|hasta luego|tot ziens)\b|再见|さようなら"
@@ -42,14 +47,14 @@ class Move:
 
 
 def customer_call(persona: Persona, turns: Sequence[Turn], model: str, seconds: float, *, roomy: bool) -> ModelCall:
-    """The customer's own earlier messages are the model's own turns, which keeps it in their voice."""
-    opening = briefing(_INSTRUCTIONS, {"you_are": persona.customer, "your_goal": persona.goal})
-    messages = [*opening, *map(_as_seen, turns)]
+    """The chat is shown as data. Given it as its own turns, a model tends to drift into the agent's role."""
+    seen = {"customer": persona.customer, "goal": persona.goal, "chat": [_as_seen(turn) for turn in turns]}
+    messages = briefing(_INSTRUCTIONS, {**seen, "now_write": _CUE + (_SECOND_CUE if roomy else "")})
     return ModelCall(model, messages, seconds, reply_schema=_SCHEMA, max_tokens=1600 if roomy else 400)
 
 
 def read_move(reply: Completion, *, opening: bool) -> Move | None:
-    """None if there is neither a message nor a reason to end. A chat cannot end before it has begun."""
+    """None without a message in the customer's voice or a reason to end. A chat cannot end before it has begun."""
     try:
         fields = next((each for each in json_objects(reply.text) if isinstance(each.get("message"), str)), None)
     except RepeatedKey:
@@ -57,6 +62,8 @@ def read_move(reply: Completion, *, opening: bool) -> Move | None:
     if fields is None:
         return None
     message = storable(_NOT_FOR_THE_AGENT.sub("", fields["message"][:MESSAGE_CHARACTERS].strip()).strip())
+    if _OUT_OF_ROLE.search(message):
+        return None
     ending = None if opening else _ENDINGS.get(str(fields.get("status")).lower())
     return Move(message, ending) if message or ending else None
 
@@ -70,11 +77,8 @@ def ending_after_reply(turns: Sequence[Turn], max_turns: int) -> Ending | None:
     return "turn_limit" if len(exchanges) >= max_turns else None
 
 
-def _as_seen(turn: Turn) -> ChatMessage:
-    if turn.role == "customer":
-        return {"role": "assistant", "content": to_json({"message": turn.text, "status": "continue"}).decode()}
-    seen = {"the_agent_says": turn.text, **({"shown": turn.displayed} if turn.displayed else {})}
-    return {"role": "user", "content": to_json(seen).decode()}
+def _as_seen(turn: Turn) -> dict[str, object]:
+    return {turn.role: turn.text, **({"shown": turn.displayed} if turn.displayed else {})}
 
 
 def _says_goodbye(text: str) -> bool:

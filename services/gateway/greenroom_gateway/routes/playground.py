@@ -1,5 +1,5 @@
 from greenroom_common.api.chats import Chat, ChatMessage
-from greenroom_common.requests.catalog import LocateAgent
+from greenroom_common.requests.catalog import GetSavedAnswers, LocateAgent
 from greenroom_common.requests.executor import GetChat, SendChatMessage
 from greenroom_gateway.context import Call, Calling, IdempotencyKey
 from greenroom_gateway.routing import needs, new_router
@@ -23,11 +23,15 @@ async def send_chat_message(
 
 @router.get("/agents/{agent_id}/chats/{chat_id}", **needs("viewer"))
 async def get_chat(call: Calling, agent_id: str, chat_id: str) -> Chat:
-    return await call.ask(GetChat, agent_id=agent_id, chat_id=chat_id)
+    return await _with_tests(call, await call.ask(GetChat, agent_id=agent_id, chat_id=chat_id))
+
+
+async def _with_tests(call: Call, chat: Chat) -> Chat:
+    return chat.model_copy(update={"tests": await call.ask(GetSavedAnswers, agent_id=chat.agent_id, chat_id=chat.id)})
 
 
 async def _send(call: Call, agent_id: str, chat_id: str, message: ChatMessage, key: str | None, *, opens: bool) -> Chat:
-    return await call.ask(
+    chat = await call.ask(
         SendChatMessage,
         agent_id=agent_id,
         chat_id=chat_id,
@@ -36,3 +40,4 @@ async def _send(call: Call, agent_id: str, chat_id: str, message: ChatMessage, k
         message_id=call.id_for("message", key, chat_id),
         opens=opens,
     )
+    return await _with_tests(call, chat)

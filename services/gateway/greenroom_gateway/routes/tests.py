@@ -3,6 +3,7 @@ from collections.abc import Sequence
 from fastapi import Response
 
 from greenroom_common.api.paging import Page
+from greenroom_common.api.suites import Imported, SuitePush, TestImport
 from greenroom_common.api.tests import SavedTest, TestDefinition, TestKind
 from greenroom_common.requests import catalog
 from greenroom_common.requests.orchestrator import GetLatestResults, TestStamp
@@ -44,6 +45,18 @@ async def create_test(
     test = await call.ask(catalog.CreateTest, agent_id=agent_id, creation_id=creation_id, definition=definition)
     set_etag(response, test.version)
     return test
+
+
+@router.post("/agents/{agent_id}/test-imports", **needs("editor", large=True))
+async def import_tests(call: Calling, agent_id: str, given: TestImport) -> Imported:
+    """All or nothing. Doing it again changes nothing."""
+    return await call.ask(catalog.ImportTests, agent_id=agent_id, given=given)
+
+
+@router.post("/suites", **needs("editor", large=True))
+async def push_suite(call: Calling, given: SuitePush) -> Imported:
+    """Saves an agent and its tests, all or nothing. Doing it again changes nothing."""
+    return await call.ask(catalog.PushSuite, given=given)
 
 
 @router.get("/agents/{agent_id}/tests/{test_id}", **needs("viewer"))

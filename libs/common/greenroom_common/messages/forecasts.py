@@ -1,0 +1,37 @@
+"""What the catalog freezes for a forecast."""
+
+from datetime import datetime
+
+from greenroom_common.api.base import Shape
+
+
+class Asked(Shape):
+    """The customer's side of one website conversation. The agent's answers are left out: they may be wrong."""
+
+    id: str
+    time: datetime
+    messages: list[str]
+    """The customer's first few, each cut short."""
+    thumbs_down: bool
+
+
+class Traffic(Shape):
+    """A document. Its owner is the forecast."""
+
+    asked: list[Asked]
+    """An even sample of the period, if it holds too many."""
+    tested: list[str]
+    """What each saved test asks: its customer's messages, or a simulation's goal."""
+    instructions: str
+    """The start of the agent's own, as the one source of facts."""
+    tags: list[str]
+    """Those that the saved tests use."""
+
+
+class FrozenTraffic(Shape):
+    agent_id: str
+    ref: str | None
+    """Null if there were no conversations in the period."""
+    conversations: int
+    since: datetime
+    until: datetime

@@ -1,0 +1,59 @@
+"""Saving many tests at once: matched by id, then by text."""
+
+from collections.abc import Callable, Sequence
+
+from greenroom_catalog.domain import record as rules
+from greenroom_catalog.domain.freezing import text_key, with_ids
+from greenroom_catalog.domain.record import AgentRecord, TestEntry, TestLimits
+from greenroom_common.api.tests import TestDefinition
+
+# Two ids that people chose are two tests, whatever they ask. An id that we gave can yield to a chosen one.
+GIVEN_BY_US = "test_"
+
+Entering = Callable[[TestDefinition], TestEntry]
+
+
+def import_tests(
+    record: AgentRecord, tests: Sequence[TestDefinition], enter: Entering, limits: TestLimits, *, prune: bool
+) -> tuple[AgentRecord, list[str]]:
+    """Returns the record, and the id that each test got."""
+    matches = _matches(record, tests, enter)
+    taken = {entry.id for entry in record.tests} | {test.id for test in tests if test.id}
+    ids = []
+    for test, named, match in zip(tests, with_ids(tests), matches, strict=True):
+        fresh = named.id or ""
+        while not (test.id or match) and fresh in taken:
+            fresh += "x"
+        ids.append(test.id or (match.id if match else fresh))
+        taken.add(ids[-1])
+    entries = [enter(test.model_copy(update={"id": test_id})) for test, test_id in zip(tests, ids, strict=True)]
+    replaced = {
+        match.id: rules.next_version(match, entry) for match, entry in zip(matches, entries, strict=True) if match
+    }
+    gone = [entry for entry in record.tests if prune and entry.id not in replaced]
+    kept = [replaced.get(entry.id, entry) for entry in record.tests if not prune or entry.id in replaced]
+    new = [entry for match, entry in zip(matches, entries, strict=True) if match is None]
+    imported = rules.with_new_tests(rules.remembering(record, gone).model_copy(update={"tests": kept}), new)
+    rules.require_within_limits((entry.kind for entry in imported.tests), limits, grown={entry.kind for entry in new})
+    return imported, ids
+
+
+def _matches(record: AgentRecord, tests: Sequence[TestDefinition], enter: Entering) -> list[TestEntry | None]:
+    unclaimed = {entry.id: entry for entry in record.tests}
+    matches = [unclaimed.pop(test.id or "", None) for test in tests]
+    asking: dict[str, list[TestEntry]] = {}
+    for entry in unclaimed.values():
+        asking.setdefault(entry.text_key, []).append(entry)
+    # Several tests may ask the same, so those that are identical find each other first.
+    for identical in (True, False):
+        for index, test in enumerate(tests):
+            candidates = asking.get(text_key(test), []) if matches[index] is None else []
+            for entry in candidates:
+                renamed = test.model_copy(update={"id": entry.id})
+                if (test.id is None or entry.id.startswith(GIVEN_BY_US)) and (
+                    not identical or enter(renamed).definition.digest == entry.definition.digest
+                ):
+                    matches[index] = entry
+                    candidates.remove(entry)
+                    break
+    return matches

@@ -1,0 +1,69 @@
+"""What the models that draft tests are given."""
+
+from collections import Counter
+from datetime import timedelta
+from typing import Any
+
+from greenroom_catalog.conversation_store import ASKED_CHARACTERS, ASKED_MESSAGES, ConversationStore
+from greenroom_catalog.domain.record import AgentRecord
+from greenroom_catalog.records import AgentRecords
+from greenroom_catalog.saved_tests import size_of
+from greenroom_common import clock
+from greenroom_common.api.paging import in_portions
+from greenroom_common.api.tests import ReplayTest, TestDefinition
+from greenroom_common.ids import new_id
+from greenroom_common.messages.forecasts import FrozenTraffic, Traffic
+from greenroom_common.messages.inputs import DraftingContext
+from greenroom_common.requests.catalog import AgentRequest, FreezeTraffic, GetDraftingContext
+from greenroom_common.storage.documents import DocumentStore, encode
+
+SAMPLE = 4000
+INSTRUCTION_CHARACTERS = 6000
+MOST_TAGS = 50
+# The sender's clock, or its time zone, may be ahead of ours.
+LEEWAY = timedelta(days=1)
+
+
+class TrafficFreezer:
+    def __init__(self, records: AgentRecords, conversations: ConversationStore, documents: DocumentStore) -> None:
+        self._records = records
+        self._conversations = conversations
+        self._documents = documents
+
+    async def context(self, request: GetDraftingContext) -> DraftingContext:
+        return await self._context(request, await self._records.load(request))
+
+    async def freeze(self, request: FreezeTraffic) -> FrozenTraffic:
+        async def tested_and_context(record: AgentRecord) -> tuple[list[str], DraftingContext]:
+            tested = [
+                _asks(test)
+                for portion in in_portions(record.tests, size_of)
+                for test in await self._records.definitions(request.organisation_id, portion)
+            ]
+            return tested, await self._context(request, record)
+
+        tested, context = await self._records.reading(request, tested_and_context)
+        until = clock.now()
+        since = until - timedelta(days=request.days)
+        total, asked = await self._conversations.sample(request, since, until + LEEWAY, SAMPLE)
+        ref = f"{request.owner}/{new_id('traffic')}" if asked else None
+        if ref:
+            traffic = Traffic(asked=asked, tested=tested, instructions=context.instructions, tags=context.tags)
+            await self._documents.put(request.organisation_id, {ref: encode(traffic)}, request.expires_at)
+        return FrozenTraffic(agent_id=request.agent_id, ref=ref, conversations=total, since=since, until=until)
+
+    async def _context(self, request: AgentRequest[Any], record: AgentRecord) -> DraftingContext:
+        agent = await self._records.config(request.organisation_id, record.revisions[-1].config)
+        tags = Counter(tag for test in record.tests for tag in test.tags)
+        return DraftingContext(
+            agent_model=agent.model,
+            instructions="\n".join([agent.instructions, *agent.guardrails])[:INSTRUCTION_CHARACTERS],
+            tags=[tag for tag, _ in tags.most_common(MOST_TAGS)],
+        )
+
+
+def _asks(test: TestDefinition) -> str:
+    if not isinstance(test, ReplayTest):
+        return test.goal
+    asked = [message.text[:ASKED_CHARACTERS] for message in test.conversation if message.role == "customer"]
+    return "\n".join(asked[-ASKED_MESSAGES:])
