@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import Any
 
-SERVICES = ("gateway", "catalog", "orchestrator", "executor", "judge")
+from greenroom_cli.stack.services import SERVICES
 
 
 def parser() -> ArgumentParser:

@@ -3,6 +3,7 @@ from typing import Self
 from greenroom.operations.agents import AgentOperations
 from greenroom.operations.comparisons import ComparisonOperations
 from greenroom.operations.conversations import ConversationOperations
+from greenroom.operations.forecasts import ForecastOperations
 from greenroom.operations.organisation import OrganisationOperations
 from greenroom.operations.runs import RunOperations
 from greenroom.operations.tests import TestOperations
@@ -10,7 +11,13 @@ from greenroom.transport import Transport
 
 
 class Greenroom(
-    OrganisationOperations, AgentOperations, TestOperations, RunOperations, ComparisonOperations, ConversationOperations
+    OrganisationOperations,
+    AgentOperations,
+    TestOperations,
+    RunOperations,
+    ComparisonOperations,
+    ConversationOperations,
+    ForecastOperations,
 ):
     """One organisation's view of a Greenroom stack. A refusal raises a subclass of `Problem`."""
 

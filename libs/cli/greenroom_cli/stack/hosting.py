@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
 
-from greenroom_cli.arguments import SERVICES
+from greenroom_cli.stack.services import SERVICES
 from greenroom_common import web
 from greenroom_common.bus.memory import MemoryBus
 from greenroom_common.bus.port import Bus

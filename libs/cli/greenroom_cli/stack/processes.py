@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from greenroom_cli.arguments import SERVICES
 from greenroom_cli.programs.child import Child, child, free_ports
+from greenroom_cli.stack.services import SERVICES
 
 START_SECONDS = 120
 
