@@ -5,7 +5,7 @@ from typing import Any
 
 from greenroom_catalog.conversation_store import ConversationStore
 from greenroom_catalog.domain import branches
-from greenroom_catalog.domain.record import AgentRecord
+from greenroom_catalog.domain.record import AgentRecord, require_unsaved
 from greenroom_catalog.records import AgentRecords
 from greenroom_catalog.saved_tests import SavedTests
 from greenroom_common.api.conversations import (
@@ -66,8 +66,10 @@ class Conversations:
         given = request.given
         draft = await self._draft(request, given)
         if draft.refusal and given.conversation is None:
+            require_unsaved(draft.test_id)
+            way_out = "a text-only version, send it" if draft.conversation else "it, write the customer's message"
             raise Invalid(
-                f"{draft.refusal} To save a text-only version, send it as `conversation`.",
+                f"{draft.refusal} To save {way_out} as `conversation`.",
                 errors=[FieldError(field="message_id", message=draft.refusal)],
                 text_only=[message.model_dump() for message in draft.conversation],
             )

@@ -18,8 +18,8 @@ from greenroom_common.api.conversations import (
 from greenroom_common.api.paging import PAGE_BYTES, in_portions
 from greenroom_common.api.tests import SavedTest
 
-# What a message counts for besides its text. It keeps a batch within the limit on JSON values too.
-_MESSAGE_BYTES = 200
+# What a message or an attachment counts for besides its bytes. It keeps a batch within the limit on JSON values too.
+_PART_BYTES = 120
 
 
 class ConversationOperations:
@@ -52,5 +52,6 @@ class ConversationOperations:
 
 
 def _size(conversation: RealConversation) -> int:
-    size = sum(len(each.text) + _MESSAGE_BYTES * (1 + len(each.attachments)) for each in conversation.messages)
+    parts = sum(1 + len(each.attachments) for each in conversation.messages)
+    size = len(conversation.model_dump_json().encode()) + _PART_BYTES * parts
     return max(size, PAGE_BYTES // MOST_IN_A_BATCH + 1)

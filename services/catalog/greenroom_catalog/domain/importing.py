@@ -1,14 +1,17 @@
 """Saving many tests at once: matched by id, then by text."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from greenroom_catalog.domain import record as rules
 from greenroom_catalog.domain.freezing import text_key, with_ids
 from greenroom_catalog.domain.record import AgentRecord, TestEntry, TestLimits
 from greenroom_common.api.tests import TestDefinition
+from greenroom_common.digests import digest
 
 # Two ids that people chose are two tests, whatever they ask. An id that we gave can yield to a chosen one.
-GIVEN_BY_US = "test_"
+GIVEN_BY_US = re.compile(r"test_([0-9a-f]{12}){1,2}(-\d+)?x*")
 
 Entering = Callable[[TestDefinition], TestEntry]
 
@@ -17,7 +20,7 @@ def import_tests(
     record: AgentRecord, tests: Sequence[TestDefinition], enter: Entering, limits: TestLimits, *, prune: bool
 ) -> tuple[AgentRecord, list[str]]:
     """Returns the record, and the id that each test got."""
-    matches = _matches(record, tests, enter)
+    matches = _matches(record, tests)
     taken = {entry.id for entry in record.tests} | {test.id for test in tests if test.id}
     ids = []
     for test, named, match in zip(tests, with_ids(tests), matches, strict=True):
@@ -34,11 +37,13 @@ def import_tests(
     kept = [replaced.get(entry.id, entry) for entry in record.tests if not prune or entry.id in replaced]
     new = [entry for match, entry in zip(matches, entries, strict=True) if match is None]
     imported = rules.with_new_tests(rules.remembering(record, gone).model_copy(update={"tests": kept}), new)
-    rules.require_within_limits((entry.kind for entry in imported.tests), limits, grown={entry.kind for entry in new})
+    # A test that is matched by its id can change its kind, so a count can grow without any new test.
+    before, after = (Counter(entry.kind for entry in each.tests) for each in (record, imported))
+    rules.require_within_limits(after.elements(), limits, grown=after - before)
     return imported, ids
 
 
-def _matches(record: AgentRecord, tests: Sequence[TestDefinition], enter: Entering) -> list[TestEntry | None]:
+def _matches(record: AgentRecord, tests: Sequence[TestDefinition]) -> list[TestEntry | None]:
     unclaimed = {entry.id: entry for entry in record.tests}
     matches = [unclaimed.pop(test.id or "", None) for test in tests]
     asking: dict[str, list[TestEntry]] = {}
@@ -49,11 +54,13 @@ def _matches(record: AgentRecord, tests: Sequence[TestDefinition], enter: Enteri
         for index, test in enumerate(tests):
             candidates = asking.get(text_key(test), []) if matches[index] is None else []
             for entry in candidates:
-                renamed = test.model_copy(update={"id": entry.id})
-                if (test.id is None or entry.id.startswith(GIVEN_BY_US)) and (
-                    not identical or enter(renamed).definition.digest == entry.definition.digest
-                ):
+                may_replace = test.id is None or GIVEN_BY_US.fullmatch(entry.id)
+                if may_replace and (not identical or _says_the_same(test, entry)):
                     matches[index] = entry
                     candidates.remove(entry)
                     break
     return matches
+
+
+def _says_the_same(test: TestDefinition, entry: TestEntry) -> bool:
+    return digest(test.model_copy(update={"id": entry.id}).model_dump_json()) == entry.definition.digest

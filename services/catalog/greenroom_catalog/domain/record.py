@@ -119,11 +119,16 @@ def add_test(record: AgentRecord, test: TestEntry, limits: TestLimits) -> AgentR
         raise Conflict("The test that was created with this Idempotency-Key has since been deleted.")
     if any(other.id == test.id for other in record.tests):
         raise Conflict(f"This agent already has a test with the id {test.id!r}.")
-    if test.origin and (saved := record.saved_from(test.origin.source).get(test.origin.message_id)):
-        raise Conflict(f"This answer has been saved already, as the test {saved}.", test_id=saved)
+    if test.origin:
+        require_unsaved(record.saved_from(test.origin.source).get(test.origin.message_id))
     record = with_new_tests(record, [test])
     require_within_limits((each.kind for each in record.tests), limits, grown={test.kind})
     return record
+
+
+def require_unsaved(saved_as: str | None) -> None:
+    if saved_as:
+        raise Conflict(f"This answer has been saved already, as the test {saved_as}.", test_id=saved_as)
 
 
 def with_new_tests(record: AgentRecord, tests: Sequence[TestEntry]) -> AgentRecord:

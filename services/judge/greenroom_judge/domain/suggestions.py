@@ -26,7 +26,9 @@ _TAG: TypeAdapter[str] = TypeAdapter(Tag)
 
 
 def suggestion_call(given: SuggestionRequest, context: DraftingContext, model: str) -> ModelCall:
-    chat = [{"role": each.role, "text": each.text[:MESSAGE_CHARACTERS]} for each in given.conversation[-LAST_MESSAGES:]]
+    *earlier, tested = given.conversation[-LAST_MESSAGES:]
+    chat = [{"role": each.role, "text": each.text[:MESSAGE_CHARACTERS]} for each in earlier]
+    chat.append(tested.model_dump())  # whole, because the question often follows a long paste
     background = (
         {"agent_instructions": context.instructions}
         if given.want == "expectation"
