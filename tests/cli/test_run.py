@@ -82,7 +82,7 @@ def test_a_service_names_every_setting_that_it_lacks(greenroom):
 
 
 def test_a_crash_never_looks_like_a_failed_test(greenroom, monkeypatch):
-    monkeypatch.setattr("greenroom_cli.commands.run.read_suite", lambda _: 1 / 0)
+    monkeypatch.setattr("greenroom_cli.commands.run.read_suite", lambda *_: 1 / 0)
     result = greenroom("run", "suite.yaml")
     assert result.status == 2
     assert "ZeroDivisionError" in result.err

@@ -1,8 +1,8 @@
 import pytest
 
+from greenroom.files.yaml_text import parse_yaml
 from greenroom_cli.errors import UsageError
 from greenroom_cli.suites.suite import read_suite
-from greenroom_cli.suites.yaml_text import parse_yaml
 
 HEAD = "agent: {name: bakery, model: any}\ntests:\n"
 
@@ -35,7 +35,7 @@ def test_text_stays_text(read, text):
 
 
 def test_only_free_form_json_has_numbers_and_booleans():
-    parsed = parse_yaml(b"id: 12\nbody: {n: 12, on: true, zip: 007, quoted: '12'}")
+    parsed = parse_yaml("id: 12\nbody: {n: 12, on: true, zip: 007, quoted: '12'}")
     assert parsed.value == {"id": "12", "body": {"n": 12, "on": True, "zip": "007", "quoted": "12"}}
 
 
@@ -84,10 +84,10 @@ def test_what_cannot_be_read_as_meant_is_refused_at_its_line(problems, text, lin
     assert cause in problem
 
 
-def test_another_encoding_is_refused_and_not_guessed(problems):
-    [problem] = problems(f"{HEAD}- message: Grüezi mitenand", "cp1252")
-    assert problem.startswith("3: ")
-    assert "UTF-8" in problem
+def test_a_windows_encoding_is_read_and_the_user_is_told(read, capsys):
+    [test] = read(f"{HEAD}- message: Grüezi mitenand\n  expectation: Greets.", "cp1252").tests
+    assert test.texts[0] == "Grüezi mitenand"
+    assert "Windows-1252" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("seed", "levels"), [("[]", 9), ("x" * 20_000, 4)], ids=["many values", "long text"])

@@ -1,6 +1,7 @@
 """The commands and their options. It imports nothing heavy, so that `--help` is quick."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ def parser() -> ArgumentParser:
         "With --fail-on regression: 1 a confirmed regression or a new test that fails, 3 something was not settled.",
     )
     run.add_argument("suite", type=Path, metavar="SUITE")
+    _tests(run)
     run.add_argument("--label", default="cli", help="one run is active for each label (default: cli)")
     run.add_argument("--model", help="try this model in place of the agent's")
     run.add_argument("--kind", choices=["replay", "simulation"], help="run only tests of this kind")
@@ -49,6 +51,8 @@ def parser() -> ArgumentParser:
     run.add_argument("--reply-seconds", type=float, metavar="S", help="time for one reply (default: 120)")
     _reports(run)
     _server(run)
+
+    _file_commands(command)
 
     compare = command("compare", "show what differs between two runs, without running anything")
     compare.add_argument("before", metavar="BEFORE", help="a run's id, or a report file")
@@ -99,6 +103,41 @@ def parser() -> ArgumentParser:
     return root
 
 
+def _file_commands(command: Callable[[str, str], ArgumentParser]) -> None:
+    check = command("check", "print a file's tests as they are understood, or every problem in it")
+    check.add_argument("file", type=Path, metavar="FILE", help="a suite, or tests as YAML, JSON, JSONL, CSV or xlsx")
+    _columns(check)
+
+    push = command("push", "save a file's agent and tests, all or nothing")
+    push.add_argument("file", type=Path, metavar="FILE", help="a suite; with --agent, a file of tests")
+    push.add_argument("--agent", metavar="NAME", help="save only tests, for this saved agent")
+    push.add_argument("--prune", action="store_true", help="delete the saved tests that the file does not have")
+    _tests(push)
+    _reports(push, "json")
+    _server(push)
+
+    pull = command("pull", "write a saved agent and its tests to a file")
+    pull.add_argument("agent", metavar="AGENT", help="its name or id")
+    pull.add_argument("--output", "-o", default="-", metavar="FILE", help="default: standard output")
+    pull.add_argument(
+        "--format", choices=["yaml", "json", "jsonl", "csv", "xlsx"], help="default: the file's extension, or yaml"
+    )
+    _server(pull)
+
+    add = command("add-conversations", "save real conversations for a saved agent")
+    add.add_argument("agent", metavar="AGENT", help="its name or id")
+    add.add_argument("file", type=Path, metavar="FILE", help="JSON Lines")
+    _server(add)
+
+    forecast = command("forecast", "save a suite and real conversations, and draft the tests that are missing")
+    forecast.add_argument("suite", type=Path, metavar="SUITE")
+    forecast.add_argument("--conversations", type=Path, metavar="FILE", help="JSON Lines, added to those saved")
+    forecast.add_argument("--days", type=_days, default=30, metavar="N", help="how far to look back (default: 30)")
+    forecast.add_argument("--json", default="-", metavar="FILE", help="where the drafts go (default: standard output)")
+    _tests(forecast)
+    _server(forecast)
+
+
 def as_option(field: str) -> str:
     """A field of a request, under the name that it has on the command line, if it has one."""
     if field.startswith("settings.tools."):
@@ -112,6 +151,35 @@ def _positive(given: str) -> int:
     if not given.isdecimal() or int(given) < 1:
         raise ArgumentTypeError("must be a whole number, from 1")
     return int(given)
+
+
+def _days(given: str) -> int:
+    if _positive(given) > 365:
+        raise ArgumentTypeError("must be at most 365")
+    return int(given)
+
+
+def _column(given: str) -> tuple[str, str]:
+    field, _, title = given.partition("=")
+    if not title.strip():
+        raise ArgumentTypeError('takes FIELD=TITLE, such as expectation="Expected answer"')
+    return field, title
+
+
+def _columns(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--column",
+        type=_column,
+        action="append",
+        default=[],
+        metavar="FIELD=TITLE",
+        help="a field's column; may be repeated",
+    )
+
+
+def _tests(command: ArgumentParser) -> None:
+    command.add_argument("--tests", type=Path, metavar="FILE", help="use this file's tests in place of the suite's")
+    _columns(command)
 
 
 def _reports(command: ArgumentParser, *only: str) -> None:

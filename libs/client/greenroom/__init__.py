@@ -1,73 +1,17 @@
-"""The Python client for Greenroom's API."""
+"""The Python client for Greenroom's API. Its names load on first use, so that reading a file needs no HTTP library."""
 
-from greenroom.client import Greenroom
-from greenroom_common.api.agents import Agent, AgentConfig, Deployment, KnowledgeDocument, Procedure
-from greenroom_common.api.chats import Chat, ChatMessage
-from greenroom_common.api.comparisons import Comparison
-from greenroom_common.api.conversations import AnswerPlace, AnswerToSave, RealConversation, SuggestionRequest
-from greenroom_common.api.endpoints import Endpoint
-from greenroom_common.api.events import CaseFinishedEvent, RunEvent, RunFinishedEvent, RunStartedEvent
-from greenroom_common.api.organisations import NewOrganisation, OrganisationSettings
-from greenroom_common.api.problems import (
-    Conflict,
-    EditedMeanwhile,
-    Forbidden,
-    Invalid,
-    ModelOrAgentFailed,
-    NotFound,
-    Problem,
-    RunActive,
-    TooLarge,
-    Unauthenticated,
-    Unavailable,
-)
-from greenroom_common.api.results import Result
-from greenroom_common.api.runs import NewPreview, NewRun, RequestedSettings, Run
-from greenroom_common.api.tests import Message, ReplayTest, SavedTest, SimulationTest
-from greenroom_common.api.tools import Mock, Tool, ToolCheck
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Agent",
-    "AgentConfig",
-    "AnswerPlace",
-    "AnswerToSave",
-    "CaseFinishedEvent",
-    "Chat",
-    "ChatMessage",
-    "Comparison",
-    "Conflict",
-    "Deployment",
-    "EditedMeanwhile",
-    "Endpoint",
-    "Forbidden",
-    "Greenroom",
-    "Invalid",
-    "KnowledgeDocument",
-    "Message",
-    "Mock",
-    "ModelOrAgentFailed",
-    "NewOrganisation",
-    "NewPreview",
-    "NewRun",
-    "NotFound",
-    "OrganisationSettings",
-    "Problem",
-    "Procedure",
-    "RealConversation",
-    "ReplayTest",
-    "RequestedSettings",
-    "Result",
-    "Run",
-    "RunActive",
-    "RunEvent",
-    "RunFinishedEvent",
-    "RunStartedEvent",
-    "SavedTest",
-    "SimulationTest",
-    "SuggestionRequest",
-    "TooLarge",
-    "Tool",
-    "ToolCheck",
-    "Unauthenticated",
-    "Unavailable",
-]
+if TYPE_CHECKING:
+    from greenroom.exports import *  # noqa: F403
+else:
+
+    def __getattr__(name):
+        exports = import_module("greenroom.exports")
+        if name != "__all__" and name not in exports.__all__:
+            raise AttributeError(f"module 'greenroom' has no attribute {name!r}")
+        return getattr(exports, name)
+
+    def __dir__():
+        return __getattr__("__all__")

@@ -31,11 +31,11 @@ _SETTINGS = (
 
 
 def main(arguments: Namespace) -> int:
-    suite, settings = read_suite(arguments.suite), read_settings()
+    suite, settings = read_suite(arguments.suite, arguments.tests, dict(arguments.column)), read_settings()
     baseline = arguments.baseline or ("last" if arguments.fail_on == "regression" else None)
     recorded = read_report(Path(baseline))[1] if baseline and is_report_file(baseline) else None
     new = _new_run(suite, arguments, recorded.as_baseline() if recorded else baseline)
-    outputs = Outputs(arguments, [arguments.suite])
+    outputs = Outputs(arguments, [arguments.suite, arguments.tests])
     with connection(arguments.server, settings, needs_model=True) as client:
         provide_secrets(client, suite.agent, suite.secret_values)
         report = run_to_the_end(client, agent_named(client, suite.agent), new, Home(settings.data_dir).folder)

@@ -10,7 +10,7 @@ from greenroom_common import sandbox
 
 
 def main(arguments: Namespace) -> int:
-    agent, can_search = read_suite(arguments.suite).agent, bool(read_settings().search_url)
+    agent, can_search = read_suite(arguments.suite, needs_tests=False).agent, bool(read_settings().search_url)
     table = Table("Tool", "Kind", "Replay default", "--tool modes", "Simulations", "Note", box=box.SIMPLE_HEAD)
     for tool in sandbox.tools_of(agent, arguments.platform or agent.default_platform):
         option = sandbox.option(tool, can_search=can_search)

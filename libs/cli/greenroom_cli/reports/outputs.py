@@ -12,7 +12,7 @@ from rich.console import Console
 from greenroom_cli.errors import UsageError
 
 STANDARD_OUTPUT = "-"
-_OPTIONS = ("json", "junit", "markdown")
+_OPTIONS = ("json", "junit", "markdown", "output")
 
 
 class Outputs:

@@ -16,6 +16,8 @@ At = tuple[str | int, ...]
 class Surroundings:
     folder: Path
     variables: Mapping[str, str]
+    needs_variables: bool = True
+    """If not, one that is unset gets a stand-in: enough to check the file, but not to use it."""
     typed_secrets: dict[str, str] = field(default_factory=dict)
     """Credentials that were typed straight into a header, under the names that now stand there."""
 
@@ -40,6 +42,8 @@ def _connection(fields: Any, surroundings: Surroundings, at: At) -> Any:
 
     def value_of(reference: re.Match[str]) -> str:
         if not surroundings.variables.get(reference[1]):
+            if not surroundings.needs_variables:
+                return _stand_in(reference.string[: reference.start()])
             raise invalid(f"The variable {reference[1]} is not set", *at, "url")
         return surroundings.variables[reference[1]].strip()
 
@@ -54,6 +58,10 @@ def _connection(fields: Any, surroundings: Surroundings, at: At) -> Any:
                 surroundings.typed_secrets[name] = value
                 fields["headers"][header] = f"${{{name}}}"
     return fields
+
+
+def _stand_in(before: str) -> str:
+    return "1" if before.endswith(":") else "unset" if before else "https://unset.invalid"
 
 
 def _documents(entry: Any, surroundings: Surroundings, index: int) -> list[Any]:

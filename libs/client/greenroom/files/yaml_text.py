@@ -11,6 +11,8 @@ from typing import Any
 
 import yaml
 
+from greenroom_common.api.problems import field_path
+
 Place = tuple[str | int, ...]
 
 FREE_FORM_KEYS = frozenset({"parameters", "body", "result", "arguments"})
@@ -29,7 +31,9 @@ _HINTS = {
     "did not find expected": "check the indentation; a text that begins with a quote or '[' needs quotes around it all",
 }
 _TIGHT_COMMENT = re.compile(rb"[^ ] #[^ #]")
-_JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
+_JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9][0-9]{0,17})(\.[0-9]+(e[-+][0-9]{1,3})?)?")
+_LONG_INTEGER = re.compile(r"-?[1-9][0-9]{0,999}")
+_INTEGER_TAG = "tag:yaml.org,2002:int"
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
 
@@ -44,13 +48,18 @@ class Parsed:
     value: Any = None
     lines: dict[Place, int] = field(default_factory=dict)
 
+    def where(self, name: str, place: Place) -> str:
+        line = self.line_of(place)
+        return ": ".join(filter(None, (f"{name}:{line}" if line else name, field_path(place))))
+
     def line_of(self, place: Sequence[str | int]) -> int | None:
         """The line of this place, in any letter case, or of the nearest that encloses it."""
         nearest = (_folded(place[:depth]) for depth in range(len(place), -1, -1))
         return next((self.lines[each] for each in nearest if each in self.lines), None)
 
 
-def parse_yaml(content: bytes) -> Parsed:
+def parse_yaml(text: str) -> Parsed:
+    content = text.encode()
     try:
         return _Builder(content).document()
     except yaml.MarkedYAMLError as error:
@@ -129,14 +138,16 @@ class _Builder:
 
     def _mapping(self, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
+        merges = False
         for key in self._children():
             if not isinstance(key, yaml.ScalarEvent):
                 raise Unparsable(_line(key), "a key must be plain text; a text that begins with '{' needs quotes")
             if key.value in own:
                 raise Unparsable(_line(key), f"{key.value!r} is given twice")
             self._parsed.lines[_folded((*place, key.value))] = _line(key)
+            merges |= key.value == "<<" and not key.style
             own[key.value] = self._value(next(self._events), (*place, key.value))
-        merged = own.pop("<<", [])
+        merged = own.pop("<<") if merges else []
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):
                 raise Unparsable(self._parsed.line_of((*place, "<<")), "only a mapping can be merged")
@@ -149,13 +160,19 @@ class _Builder:
 
 
 def _scalar(event: Any, place: Place) -> Any:
+    if event.tag == _INTEGER_TAG and is_free_form(place) and _LONG_INTEGER.fullmatch(event.value):
+        return int(event.value)
     if event.style or event.tag:
         return event.value
     if event.value in _NULLS:
         return None
-    if not FREE_FORM_KEYS.isdisjoint(place) and _JSON_SCALAR.fullmatch(event.value):
+    if is_free_form(place) and _JSON_SCALAR.fullmatch(event.value):
         return json.loads(event.value)
     return event.value
+
+
+def is_free_form(place: Place) -> bool:
+    return not FREE_FORM_KEYS.isdisjoint(_folded(place))
 
 
 def _folded(place: Sequence[str | int]) -> Place:
@@ -164,3 +181,22 @@ def _folded(place: Sequence[str | int]) -> Place:
 
 def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # Only double quotes keep YAML's other line breaks as they are.
+        style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    def represent_integer(self, number: int) -> yaml.ScalarNode:
+        """A long row of digits is read as text, so a number that long is given its tag."""
+        return self.represent_scalar(_INTEGER_TAG, str(number), None if _JSON_SCALAR.fullmatch(str(number)) else "'")
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_representer(int, _Dumper.represent_integer)
+
+
+def as_yaml(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)

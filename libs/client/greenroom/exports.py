@@ -1,0 +1,76 @@
+"""What `from greenroom import ...` offers."""
+
+from greenroom.client import Greenroom
+from greenroom_common.api.agents import Agent, AgentConfig, Deployment, KnowledgeDocument, Procedure
+from greenroom_common.api.chats import Chat, ChatMessage
+from greenroom_common.api.comparisons import Comparison
+from greenroom_common.api.conversations import AnswerPlace, AnswerToSave, RealConversation, SuggestionRequest
+from greenroom_common.api.endpoints import Endpoint
+from greenroom_common.api.events import CaseFinishedEvent, RunEvent, RunFinishedEvent, RunStartedEvent
+from greenroom_common.api.forecasts import Draft, Forecast
+from greenroom_common.api.organisations import NewOrganisation, OrganisationSettings
+from greenroom_common.api.problems import (
+    Conflict,
+    EditedMeanwhile,
+    Forbidden,
+    Invalid,
+    ModelOrAgentFailed,
+    NotFound,
+    Problem,
+    RunActive,
+    TooLarge,
+    Unauthenticated,
+    Unavailable,
+)
+from greenroom_common.api.results import Result
+from greenroom_common.api.runs import NewPreview, NewRun, RequestedSettings, Run
+from greenroom_common.api.tests import Message, ReplayTest, SavedTest, SimulationTest
+from greenroom_common.api.tools import Mock, Tool, ToolCheck
+
+__all__ = [
+    "Agent",
+    "AgentConfig",
+    "AnswerPlace",
+    "AnswerToSave",
+    "CaseFinishedEvent",
+    "Chat",
+    "ChatMessage",
+    "Comparison",
+    "Conflict",
+    "Deployment",
+    "Draft",
+    "EditedMeanwhile",
+    "Endpoint",
+    "Forbidden",
+    "Forecast",
+    "Greenroom",
+    "Invalid",
+    "KnowledgeDocument",
+    "Message",
+    "Mock",
+    "ModelOrAgentFailed",
+    "NewOrganisation",
+    "NewPreview",
+    "NewRun",
+    "NotFound",
+    "OrganisationSettings",
+    "Problem",
+    "Procedure",
+    "RealConversation",
+    "ReplayTest",
+    "RequestedSettings",
+    "Result",
+    "Run",
+    "RunActive",
+    "RunEvent",
+    "RunFinishedEvent",
+    "RunStartedEvent",
+    "SavedTest",
+    "SimulationTest",
+    "SuggestionRequest",
+    "TooLarge",
+    "Tool",
+    "ToolCheck",
+    "Unauthenticated",
+    "Unavailable",
+]

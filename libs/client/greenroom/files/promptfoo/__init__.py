@@ -1,0 +1,1 @@
+"""Carries over promptfoo's tests that use `llm-rubric`, and says what it could not."""

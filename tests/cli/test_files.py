@@ -1,0 +1,71 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from greenroom import AgentConfig
+from greenroom.files import FORMATS
+from tests.cli.commands import write_suite
+from tests.files.samples import TESTS
+
+REFUND = {"name": "refund", "kind": "api", "url": "https://shop.example/r", "headers": {"Authorization": "${SHOP}"}}
+
+
+@pytest.fixture
+def served(local_stack, local_team, greenroom, monkeypatch):
+    monkeypatch.setenv("GREENROOM_API_KEY", local_team.key)
+    return lambda *arguments: greenroom(*arguments, "--server", local_stack.url)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_pull_then_push_changes_nothing(served, local_team, tmp_path, form):
+    local_team.client.put_secret("SHOP", "https://shop.example", "tok-4f9a-b2c7")
+    agent = AgentConfig(name="bakery", model="007", temperature=0.5, instructions=" no\r\n", tools=[REFUND])
+    local_team.client.push(agent, [*TESTS[1:], TESTS[0].model_copy(update={"id": None})])
+    file = tmp_path / f"tests.{form}"
+
+    assert served("pull", "bakery", "--output", file).status == 0
+    pushed = served("push", file, "--prune", "--json", "-", *([] if form in {"yaml", "json"} else ["--agent=bakery"]))
+
+    assert pushed.status == 0, pushed.err
+    assert (len(pushed.report["unchanged"]), pushed.report["revised"]) == (len(TESTS), False)
+    assert b"tok-4f9a" not in file.read_bytes()
+
+
+def test_only_prune_deletes(served, tmp_path):
+    served("push", write_suite(tmp_path, "any", "A", "B"))
+    assert "0 deleted" in served("push", write_suite(tmp_path, "any", "A")).out
+    assert "1 deleted" in served("push", tmp_path / "suite.yaml", "--prune").out
+
+
+def test_a_suite_without_tests_runs_those_of_a_table(served, model, tmp_path):
+    (tmp_path / "s.yaml").write_text(f"agent: {{name: bakery, model: {model.name}}}")
+    (tmp_path / "t.csv").write_text("message;Wanted\nHi;Is polite.")
+    assert served("run", tmp_path / "s.yaml").status == 2
+    assert served("run", tmp_path / "s.yaml", "--tests", tmp_path / "t.csv", "--column=expectation=Wanted").status == 0
+
+
+@pytest.mark.parametrize("url", ["${NOT_SET}/chat", "https://${NOT_SET}:${NOR_THIS}/chat"])
+def test_check_needs_no_variables(greenroom, tmp_path, url):
+    agent = {"name": "shop", "tools": [{**REFUND, "url": url}], "model": "any"}
+    (tmp_path / "s.json").write_text(json.dumps({"agent": agent, "tests": [{"message": 12, "expectation": "x"}]}))
+    assert greenroom("check", tmp_path / "s.json").report["tests"][0]["conversation"][0]["text"] == "12"
+
+
+def test_check_loads_nothing_heavy(tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "greenroom_cli", "check", write_suite(tmp_path, "any")]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert loaded.isdisjoint({"httpx2", "aiohttp", "fastapi", "pymongo", "openpyxl", "rich"})
+
+
+def test_conversations_are_added_all_or_nothing(served, local_team, tmp_path):
+    agent = served("push", write_suite(tmp_path, "any"), "--json", "-").report["agent"]["id"]
+    file, line = tmp_path / "c.jsonl", '{"id": "c1", "messages": [{"role": "user", "content": "Hi"}]}\n'
+    file.write_text(line + "{")
+    assert served("add-conversations", "bakery", file).status == 2
+    assert not list(local_team.client.conversations(agent))
+    file.write_text(line)
+    assert served("add-conversations", "bakery", file).status == 0
+    assert [each.id for each in local_team.client.conversations(agent)] == ["c1"]
