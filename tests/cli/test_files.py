@@ -69,3 +69,23 @@ def test_conversations_are_added_all_or_nothing(served, local_team, tmp_path):
     file.write_text(line)
     assert served("add-conversations", "bakery", file).status == 0
     assert [each.id for each in local_team.client.conversations(agent)] == ["c1"]
+
+
+def test_a_forecast_drafts_what_the_suite_does_not_cover_and_deletes_nothing(served, local_team, model, tmp_path):
+    asked = {"hours": "What are your opening hours on Saturday?", "gluten": "Is any bread gluten free?"}
+    logs = [
+        {"id": f"{topic}-{n}", "messages": [{"role": "user", "content": text}]}
+        for topic, text in asked.items()
+        for n in range(5)
+    ]
+    (tmp_path / "c.jsonl").write_text("\n".join(map(json.dumps, logs)))
+    agent = local_team.client.push(AgentConfig(name="bakery", model=model.name), TESTS[:1]).agent
+
+    result = served(
+        "forecast", write_suite(tmp_path, model.name, asked["hours"]), "--conversations", tmp_path / "c.jsonl"
+    )
+
+    assert result.status == 0, result.err
+    assert [draft["sources"][0].partition("-")[0] for draft in result.report["drafts"]] == ["gluten"]
+    assert "cover 50" in result.err
+    assert local_team.client.agent(agent.id).test_count == 2

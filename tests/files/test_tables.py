@@ -117,3 +117,9 @@ def test_oversized_and_damaged_files_are_refused(monkeypatch):
 def test_every_broken_line_of_json_lines_is_named():
     problems = refusal(b'{"message": "A"\n{}\n{"id": 1, "id": 2}', "t.jsonl").splitlines()
     assert [problem.split(": ")[0] for problem in problems] == ["t.jsonl:1", "t.jsonl:3"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
+def test_a_file_that_begins_with_a_symbol_keeps_its_encoding(encoding):
+    [test] = read_tests("# Tests\n- {message: Grüße, expectation: x}".encode(encoding), "t.yaml").tests
+    assert test.texts[0] == "Grüße"

@@ -6,8 +6,10 @@ _CANDIDATES = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def decoded(content: bytes, name: str, notes: list[Remark]) -> str:
-    # The smallest sample makes validity decide: how tidy a short text looks says nothing about its encoding.
-    match = from_bytes(content, steps=1, chunk_size=1, cp_isolation=_CANDIDATES, preemptive_behaviour=False).best()
+    # The smallest sample and no threshold make validity decide: how tidy a short text looks says nothing.
+    match = from_bytes(
+        content, steps=1, chunk_size=1, threshold=100, cp_isolation=_CANDIDATES, preemptive_behaviour=False
+    ).best()
     if match is None or "\0" in str(match)[:8]:
         raise FileRefused.at(name, "This is not text in an encoding that can be read; save it as UTF-8")
     if match.encoding == "cp1252":
