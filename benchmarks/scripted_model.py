@@ -9,6 +9,7 @@ other replies by passing `ScriptedModel` a function. `GET /calls` counts the cal
 import argparse
 import asyncio
 import inspect
+import zlib
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from aiohttp import web
 from pydantic_core import from_json, to_json
 
 ANSWER = "Thank you for your message. We are open on Saturday from 7:00 to 13:00."
+DIMENSIONS = 256
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Asked:
 
     @property
     def purpose(self) -> str:
-        """The name of the reply's schema, or `agent` where there is none."""
+        """The name of the reply's schema, `embeddings`, or `agent` where there is no schema."""
+        if self.request.path.endswith("/embeddings"):
+            return "embeddings"
         return str(self.body.get("response_format", {}).get("json_schema", {}).get("name", "agent"))
 
     @property
@@ -70,6 +74,13 @@ def default_reply(asked: Asked) -> str | dict[str, Any]:
             return {"expectation": "Answers the question. Stays polite."}
         case "tags":
             return {"tags": ["scripted"]}
+        case "draft":
+            return {
+                "topic": asked.data["questions"][0][:60],
+                "message": asked.data["questions"][0],
+                "expectation": "Answers the question. Stays polite.",
+                "tags": ["scripted"],
+            }
         case _:
             return ANSWER
 
@@ -95,6 +106,16 @@ def completion(
     return web.Response(body=to_json(reply), content_type="application/json")
 
 
+def embeddings(texts: list[str]) -> web.Response:
+    """Each vector counts its text's words, so texts that share words are near each other."""
+    listed = []
+    for index, text in enumerate(texts):
+        counts = Counter(zlib.crc32(word.encode()) % DIMENSIONS for word in text.casefold().split())
+        listed.append({"object": "embedding", "index": index, "embedding": [counts[n] for n in range(DIMENSIONS)]})
+    reply = {"object": "list", "data": listed, "usage": {"prompt_tokens": sum(map(len, texts)) // 4}}
+    return web.Response(body=to_json(reply), content_type="application/json")
+
+
 def calling(*calls: tuple[str, dict[str, Any]]) -> web.Response:
     """A reply that asks for these tools, each as a name and its arguments."""
     listed = [
@@ -113,12 +134,13 @@ class ScriptedModel:
     def app(self) -> web.Application:
         app = web.Application(client_max_size=2**27)
         for root in ("", "/v1"):
-            app.router.add_post(f"{root}/chat/completions", self._chat)
+            app.router.add_post(f"{root}/chat/completions", self._answer)
+            app.router.add_post(f"{root}/embeddings", self._answer)
             app.router.add_get(f"{root}/models", self._models)
         app.router.add_get("/calls", self._calls)
         return app
 
-    async def _chat(self, request: web.Request) -> web.StreamResponse:
+    async def _answer(self, request: web.Request) -> web.StreamResponse:
         raw = await request.read()
         asked = Asked(from_json(raw), request)
         self.calls[asked.purpose] += 1
@@ -128,6 +150,8 @@ class ScriptedModel:
         reply = await scripted if inspect.isawaitable(scripted) else scripted
         if isinstance(reply, web.StreamResponse):
             return reply
+        if asked.purpose == "embeddings":
+            return embeddings(asked.body["input"])
         return completion(default_reply(asked) if reply is None else reply, prompt_tokens=len(raw) // 4)
 
     async def _models(self, _: web.Request) -> web.Response:

@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     models: Annotated[dict[str, ModelEndpoint], NoDecode, _JSON] = {}
     judge_model: str | None = None
     customer_model: str | None = None
+    embedding_model: str | None = None
     search_url: str | None = None
     allowed_addresses: Annotated[list[str], NoDecode, _LISTED] = []
 

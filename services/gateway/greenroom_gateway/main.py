@@ -14,6 +14,7 @@ from greenroom_gateway.routes import (
     agents,
     comparisons,
     conversations,
+    forecasts,
     judging,
     organisations,
     playground,
@@ -33,7 +34,18 @@ def public_app() -> FastAPI:
         summary="Tells a team what a change to their customer-facing AI agent really changed.",
         generate_unique_id_function=lambda route: route.name,
     )
-    for routes in (organisations, secrets, agents, tests, runs, comparisons, judging, playground, conversations):
+    for routes in (
+        organisations,
+        secrets,
+        agents,
+        tests,
+        runs,
+        comparisons,
+        judging,
+        playground,
+        conversations,
+        forecasts,
+    ):
         app.include_router(routes.router)
     explain_refusals(app)
     generated = app.openapi

@@ -18,7 +18,7 @@ from greenroom_common.infrastructure import Infrastructure, connected
 from greenroom_common.settings import Settings
 
 OPEN_FILES = 10_000
-CALL_MODELS = {"executor", "judge"}
+CALL_MODELS = {"executor", "judge", "forecaster"}
 
 
 @asynccontextmanager

@@ -1,3 +1,3 @@
 """The services' names. It imports nothing, so that `--help` is quick."""
 
-SERVICES = ("gateway", "catalog", "orchestrator", "executor", "judge")
+SERVICES = ("gateway", "catalog", "orchestrator", "executor", "judge", "forecaster")

@@ -16,6 +16,7 @@ from greenroom_common.messages.cases import (
     RunMessage,
     StopCases,
 )
+from greenroom_common.messages.forecasts import ForecastEnded, MakeForecast
 from greenroom_common.messages.intake import ConversationReceived
 
 Carried = TypeVar("Carried")
@@ -86,6 +87,12 @@ CONVERSATION_INTAKE: Topic[ConversationReceived] = Topic(
     retention=timedelta(hours=24),
     holds_text=True,
 )
+FORECAST_COMMANDS: Topic[MakeForecast] = Topic(
+    "forecast-commands", "Forecasts for the forecaster to make.", MakeForecast, lambda command: command.forecast_id
+)
+FORECAST_REPLIES: Topic[ForecastEnded] = Topic(
+    "forecast-replies", "Forecasts whose work has ended.", ForecastEnded, lambda reply: reply.forecast_id
+)
 DEAD_LETTERS: Topic[bytes] = Topic(
     "dead-letters", "Records that could not be read or handled, unchanged.", bytes, lambda _: ""
 )
@@ -96,5 +103,7 @@ TOPICS: tuple[Topic[Any], ...] = (
     CASE_REPLIES,
     RUN_EVENTS,
     CONVERSATION_INTAKE,
+    FORECAST_COMMANDS,
+    FORECAST_REPLIES,
     DEAD_LETTERS,
 )

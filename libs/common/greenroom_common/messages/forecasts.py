@@ -1,6 +1,7 @@
-"""What the catalog freezes for a forecast."""
+"""What the catalog freezes for a forecast, and the forecaster's messages."""
 
 from datetime import datetime
+from typing import Literal
 
 from greenroom_common.api.base import Shape
 
@@ -35,3 +36,21 @@ class FrozenTraffic(Shape):
     conversations: int
     since: datetime
     until: datetime
+
+
+class MakeForecast(Shape):
+    type: Literal["forecast.make.v1"] = "forecast.make.v1"
+    organisation_id: str
+    forecast_id: str
+    traffic_ref: str
+    model: str
+    expires_at: datetime
+    trace: str | None = None
+
+
+class ForecastEnded(Shape):
+    type: Literal["forecast.ended.v1"] = "forecast.ended.v1"
+    organisation_id: str
+    forecast_id: str
+    result_ref: str | None
+    """Null if the work could not be done."""

@@ -1,0 +1,1 @@
+"""Groups what customers asked into topics, and drafts tests for those that no saved test covers."""

@@ -1,0 +1,68 @@
+"""Questions into groups.
+
+Two wordings of one request often share few words, but they share neighbours. So each question is described by
+where a short random walk over the nearest neighbours leads from it, and those descriptions are clustered.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+from sklearn.preprocessing import normalize
+
+from greenroom_forecaster.domain.similarity import Matrix
+
+Places = NDArray[np.intp]
+
+STEPS = 3
+MOST_NEIGHBOURS = 30
+RELATED = 0.3
+# Among few questions even the nearest are unrelated, so the walk counts fully only from this many on.
+ENOUGH_TO_WALK = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Groups:
+    members: list[Places]
+    """The most typical first."""
+    overlap: Matrix
+    """Between each two groups, from 0 to 1."""
+
+
+def grouped(alike: Matrix, counts: Matrix) -> Groups:
+    """`counts` says how often each distinct question was asked."""
+    if len(alike) == 1:
+        return Groups([np.zeros(1, np.intp)], np.ones((1, 1), np.float32))
+    reach, trust = _reach(alike, counts), min(1, len(alike) / ENOUGH_TO_WALK)
+    near = trust * squareform(reach @ reach.T, checks=False) + (1 - trust) * squareform(alike, checks=False)
+    labels = fcluster(linkage((1 - near).clip(0), "average"), 1 - RELATED, "distance") - 1
+    members = [_by_typicality(np.flatnonzero(labels == label), alike, counts) for label in range(labels.max() + 1)]
+    centres = normalize(sparse.csr_array((counts, (labels, np.arange(len(labels))))) @ reach)
+    return Groups(members, trust * (centres @ centres.T).clip(0, 1))
+
+
+def _reach(alike: Matrix, counts: Matrix) -> Matrix:
+    size = len(alike)
+    neighbours = min(MOST_NEIGHBOURS, round(size**0.5 * 2 / 3))
+    nearest = np.array([np.argpartition(-row, neighbours)[: neighbours + 1].copy() for row in alike]).ravel()
+    rows = np.arange(size).repeat(neighbours + 1)
+    links = sparse.csr_array((alike[rows, nearest] ** 2 * (rows != nearest), (rows, nearest)), shape=alike.shape)
+    links = (links + links.T) / 2
+    # A question that is like no other, or is asked often in the same words, mostly stays where it is.
+    staying = np.maximum(links.max(axis=1).toarray().ravel(), RELATED**2) + np.log(counts)
+    links = links + sparse.diags_array(staying)
+    step = normalize(links, "l1").astype(np.float32)
+    reach: Matrix = step.toarray()
+    for _ in range(STEPS - 1):
+        reach = step @ reach
+    reach /= np.sqrt(links.sum(axis=1))
+    normalize(reach, copy=False)
+    return reach
+
+
+def _by_typicality(members: Places, alike: Matrix, counts: Matrix) -> Places:
+    within = alike[np.ix_(members, members)] @ counts[members]
+    return members[np.argsort(-within, kind="stable")]
