@@ -110,7 +110,8 @@ def at_scale(rows: Sequence[Row], count: int, *, kafka: bool) -> None:
 
 
 def _time_a_forecast(client: Greenroom, agent_id: str, which: str, command: str) -> None:
-    [process] = [each for each in psutil.Process().children(recursive=True) if command in each.cmdline()]
+    named = [each for each in psutil.Process().children(recursive=True) if command in each.cmdline()]
+    process = max(named, key=lambda each: each.memory_info().rss)  # and not the small one that watches over it
     peak, started = 0, time.perf_counter()
     with ThreadPoolExecutor(1) as thread:
         making = thread.submit(lambda: client.wait_for_forecast(agent_id, client.start_forecast(agent_id).id))

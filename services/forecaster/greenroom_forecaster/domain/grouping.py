@@ -1,7 +1,7 @@
 """Questions into groups.
 
-Two wordings of one request often share few words, but they share neighbours. So each question is described by
-where a short random walk over the nearest neighbours leads from it, and those descriptions are clustered.
+Two wordings of one request often share few words, but they share neighbours. So two questions are near if
+they are alike, or if short random walks over the nearest neighbours lead from both to the same places.
 """
 
 from dataclasses import dataclass
@@ -19,8 +19,12 @@ Places = NDArray[np.intp]
 
 STEPS = 3
 MOST_NEIGHBOURS = 30
+WALK_WEIGHT = 0.25
 RELATED = 0.3
-# Among few questions even the nearest are unrelated, so the walk counts fully only from this many on.
+# How near the questions of one group are on average. Wording alone gives lower figures than meaning.
+CUT_BY_WORDING = 0.1
+CUT_BY_MEANING = 0.2
+# Among few questions even the nearest are unrelated, so the walk and the cut apply fully only from this many on.
 ENOUGH_TO_WALK = 200
 
 
@@ -32,13 +36,14 @@ class Groups:
     """Between each two groups, from 0 to 1."""
 
 
-def grouped(alike: Matrix, counts: Matrix) -> Groups:
+def grouped(alike: Matrix, counts: Matrix, *, by_meaning: bool) -> Groups:
     """`counts` says how often each distinct question was asked."""
     if len(alike) == 1:
         return Groups([np.zeros(1, np.intp)], np.ones((1, 1), np.float32))
     reach, trust = _reach(alike, counts), min(1, len(alike) / ENOUGH_TO_WALK)
-    near = trust * squareform(reach @ reach.T, checks=False) + (1 - trust) * squareform(alike, checks=False)
-    labels = fcluster(linkage((1 - near).clip(0), "average"), 1 - RELATED, "distance") - 1
+    walk, cut = trust * WALK_WEIGHT, trust * (CUT_BY_MEANING if by_meaning else CUT_BY_WORDING) + (1 - trust) * RELATED
+    near = walk * squareform(reach @ reach.T, checks=False) + (1 - walk) * squareform(alike, checks=False)
+    labels = fcluster(linkage((1 - near).clip(0), "average"), 1 - cut, "distance") - 1
     members = [_by_typicality(np.flatnonzero(labels == label), alike, counts) for label in range(labels.max() + 1)]
     centres = normalize(sparse.csr_array((counts, (labels, np.arange(len(labels))))) @ reach)
     return Groups(members, trust * (centres @ centres.T).clip(0, 1))
@@ -64,5 +69,6 @@ def _reach(alike: Matrix, counts: Matrix) -> Matrix:
 
 
 def _by_typicality(members: Places, alike: Matrix, counts: Matrix) -> Places:
-    within = alike[np.ix_(members, members)] @ counts[members]
+    """Squaring favours a group's dense core over a question that lies between two of its parts."""
+    within = alike[np.ix_(members, members)] ** 2 @ counts[members]
     return members[np.argsort(-within, kind="stable")]

@@ -66,7 +66,7 @@ def plan_for(traffic: Traffic, questions: Questions, embeddings: bytes | None) -
 def _candidates(questions: Questions, embeddings: bytes | None) -> tuple[list[_Candidate], Matrix]:
     texts, asked = questions.texts, list(questions.asked.values())
     alike, tests = np.vsplit(similarities(texts, len(asked), embeddings), [len(asked)])
-    groups = grouped(alike, np.array([len(each) for each in asked], np.float32))
+    groups = grouped(alike, np.array([len(each) for each in asked], np.float32), by_meaning=embeddings is not None)
     timeline = Timeline(conversation.time for each in asked for conversation in each)
     candidates = []
     for members, is_covered in zip(groups.members, covered(groups.members, alike, tests), strict=True):
