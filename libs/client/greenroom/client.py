@@ -1,6 +1,7 @@
 from typing import Self
 
 from greenroom.operations.agents import AgentOperations
+from greenroom.operations.budgets import BudgetOperations
 from greenroom.operations.comparisons import ComparisonOperations
 from greenroom.operations.conversations import ConversationOperations
 from greenroom.operations.forecasts import ForecastOperations
@@ -15,6 +16,7 @@ class Greenroom(
     AgentOperations,
     TestOperations,
     RunOperations,
+    BudgetOperations,
     ComparisonOperations,
     ConversationOperations,
     ForecastOperations,

@@ -2,6 +2,7 @@
 
 from greenroom.client import Greenroom
 from greenroom_common.api.agents import Agent, AgentConfig, Deployment, KnowledgeDocument, Procedure
+from greenroom_common.api.budgets import Allowances
 from greenroom_common.api.chats import Chat, ChatMessage
 from greenroom_common.api.comparisons import Comparison
 from greenroom_common.api.conversations import AnswerPlace, AnswerToSave, RealConversation, SuggestionRequest
@@ -12,6 +13,7 @@ from greenroom_common.api.organisations import NewOrganisation, OrganisationSett
 from greenroom_common.api.problems import (
     Conflict,
     EditedMeanwhile,
+    Exhausted,
     Forbidden,
     Invalid,
     ModelOrAgentFailed,
@@ -30,6 +32,7 @@ from greenroom_common.api.tools import Mock, Tool, ToolCheck
 __all__ = [
     "Agent",
     "AgentConfig",
+    "Allowances",
     "AnswerPlace",
     "AnswerToSave",
     "CaseFinishedEvent",
@@ -41,6 +44,7 @@ __all__ = [
     "Draft",
     "EditedMeanwhile",
     "Endpoint",
+    "Exhausted",
     "Forbidden",
     "Forecast",
     "Greenroom",

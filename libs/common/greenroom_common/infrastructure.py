@@ -1,3 +1,4 @@
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -5,6 +6,7 @@ from dataclasses import dataclass
 from greenroom_common.bus.memory import MemoryBus
 from greenroom_common.bus.port import Bus
 from greenroom_common.egress.client import Egress
+from greenroom_common.meter.meter import Meter
 from greenroom_common.models.client import ModelClient
 from greenroom_common.settings import Settings
 from greenroom_common.storage import mongo
@@ -23,6 +25,7 @@ class Infrastructure:
     models: ModelClient
     secrets: SecretStore
     egress: Egress
+    meter: Meter
 
     @property
     def alone(self) -> bool:
@@ -37,8 +40,9 @@ async def connected(settings: Settings, bus: Bus) -> AsyncIterator[Infrastructur
     models, egress = ModelClient(settings), Egress(settings)
     try:
         documents = DocumentStore(database)
-        await documents.prepare()
-        yield Infrastructure(settings, database, documents, bus, models, SecretStore(database, settings), egress)
+        meter = Meter(database, settings, models)
+        await asyncio.gather(documents.prepare(), meter.ledger.prepare())
+        yield Infrastructure(settings, database, documents, bus, models, SecretStore(database, settings), egress, meter)
     finally:
         await bus.close()
         await models.close()

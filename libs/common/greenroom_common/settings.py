@@ -6,6 +6,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, m
 from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from greenroom_common.meter.charges import Price
+
 Positive = Annotated[int, Field(gt=0)]
 _LISTED = BeforeValidator(lambda given: given.replace(",", " ").split() if isinstance(given, str) else given)
 _JSON = BeforeValidator(lambda given: from_json(given) if isinstance(given, str) else given)
@@ -37,6 +39,7 @@ class Settings(BaseSettings):
     openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
     models: Annotated[dict[str, ModelEndpoint], NoDecode, _JSON] = {}
+    prices: Annotated[dict[str, Price], NoDecode, _JSON] = {}
     judge_model: str | None = None
     customer_model: str | None = None
     embedding_model: str | None = None

@@ -8,12 +8,12 @@ from greenroom_catalog.records import AgentRecords
 from greenroom_catalog.saved_tests import size_of
 from greenroom_common import sandbox
 from greenroom_common.api.paging import in_portions
-from greenroom_common.api.runs import RunOptions
-from greenroom_common.api.tests import TestDefinition
+from greenroom_common.api.runs import NewRun, RunOptions
+from greenroom_common.api.tests import SimulationTest, TestDefinition
 from greenroom_common.ids import new_id
 from greenroom_common.messages.documents import rubric_ref, script_ref
 from greenroom_common.messages.inputs import FrozenInputs
-from greenroom_common.requests.catalog import FreezeInputs, GetRunOptions
+from greenroom_common.requests.catalog import FreezeInputs, GetRunOptions, SizeRun
 from greenroom_common.storage.documents import DocumentStore, encode
 
 
@@ -30,6 +30,19 @@ class Freezer:
         record = await self._records.load(request)
         agent = await self._records.config(request.organisation_id, record.revisions[-1].config)
         return run_options(agent, request.platform, can_search=self._can_search)
+
+    async def size(self, request: SizeRun) -> tuple[int, int]:
+        new = request.new
+
+        async def measure(record: AgentRecord) -> tuple[int, int]:
+            brought, entries = self._choose(new, record)
+            saved = await self._records.definitions(
+                request.organisation_id, [each for each in entries if each.kind == "simulation"]
+            )
+            turns = sum(test.max_turns for test in (*brought, *saved) if isinstance(test, SimulationTest))
+            return (len(brought) + len(entries)) * new.settings.repeats, turns * new.settings.repeats
+
+        return await self._records.reading(request, measure)
 
     async def freeze(self, request: FreezeInputs) -> FrozenInputs:
         return await self._records.reading(request, lambda record: self._freeze(request, record))
@@ -61,7 +74,9 @@ class Freezer:
             bodies = {}
         return inputs
 
-    def _choose(self, request: FreezeInputs, record: AgentRecord) -> tuple[list[TestDefinition], list[TestEntry]]:
+    def _choose(
+        self, request: FreezeInputs | NewRun, record: AgentRecord
+    ) -> tuple[list[TestDefinition], list[TestEntry]]:
         brought, entries = [], []
         if request.tests is None:
             entries = freezing.choose_saved(record, request.test_ids, request.kind)

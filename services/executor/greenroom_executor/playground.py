@@ -8,11 +8,12 @@ from pymongo.errors import DuplicateKeyError
 from greenroom_common import clock
 from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.chats import Chat
-from greenroom_common.api.problems import Conflict, Invalid, ModelOrAgentFailed, NotFound, require_same_request
+from greenroom_common.api.problems import Conflict, Invalid, NotFound, problem_of, require_same_request
 from greenroom_common.api.tests import MOST_MESSAGES
 from greenroom_common.digests import digest
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.messages.documents import Script
+from greenroom_common.meter.charges import Payer
 from greenroom_common.requests.executor import ChatRequest, GetChat, SendChatMessage
 from greenroom_common.storage import mongo
 from greenroom_common.storage.documents import encode
@@ -59,6 +60,7 @@ class Playground:
         agent = await self._revisions.get(request.organisation_id, request.agent.ref)
         if agent.acts_for_real and not request.message.allow_real_actions:
             raise Invalid.field("allow_real_actions", "This agent acts for real, so each message must allow that")
+        request.settings.require_allowed(None if agent.endpoint else agent.model_on(request.message.platform), "model")
         row = await self._take_turn(request)
         if row is None:
             return await self._repeat(request)
@@ -70,7 +72,7 @@ class Playground:
             await self._reply(request, agent, progress)
             ended |= {"progress": require_storable(encode(progress)), f"sent.{request.message_id}.answered": True}
         except CaseFailed as failure:
-            raise ModelOrAgentFailed(f"{failure.reason}: {failure.detail}") from None
+            raise problem_of(failure.reason, f"{failure.reason}: {failure.detail}") from None
         finally:
             await self._rows.update_one({"_id": row["_id"], "turn": request.message_id}, {"$set": ended})
         return _chat(request, row | ended)
@@ -128,6 +130,8 @@ class Playground:
             reply_seconds=REPLY_SECONDS,
             progress=progress,
             journal=_NoJournal(),
+            payer=Payer(request.organisation_id, request.agent_id, request.chat_id, on_credits=False),
+            call_folder=f"{request.chat_id}/{request.message_id}",
             credentials=Credentials(self._infrastructure.secrets, request.organisation_id, agent, request.chat_id),
         )
         await Replier(scene, await Sandbox.open(scene, self._live)).reply()

@@ -2,6 +2,8 @@
 
 import asyncio
 
+from greenroom_common.jobs.stops import Interrupted
+from greenroom_common.meter.messages import MessagesExhausted
 from greenroom_executor.agents.external import ExternalAgent
 from greenroom_executor.agents.hosted import HostedAgent
 from greenroom_executor.domain.prompting import chat_messages
@@ -20,6 +22,17 @@ class Replier:
 
     async def reply(self) -> None:
         """Goes on from wherever the saved progress stands. The caller saves the finished turn."""
+        scene = self._scene
+        if scene.kind == "replay":
+            return await self._reply()
+        key = f"{scene.call_folder}/message-{scene.progress.replies}"
+        try:
+            async with scene.infrastructure.meter.message(scene.payer, key, refund_on=(CaseFailed, Interrupted)):
+                return await self._reply()
+        except MessagesExhausted as error:
+            raise CaseFailed("messages_exhausted", str(error)) from None
+
+    async def _reply(self) -> None:
         scene, progress, loop = self._scene, self._scene.progress, asyncio.get_running_loop()
         deadline = loop.time() + scene.reply_seconds
         seconds = scene.reply_seconds

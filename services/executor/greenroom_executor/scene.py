@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from greenroom_common.api.agents import AgentConfig
+from greenroom_common.api.budgets import Spending
 from greenroom_common.api.tests import TestKind
 from greenroom_common.api.tools import Platform, ToolMode
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.messages.documents import Script
+from greenroom_common.meter.charges import Payer, Price
+from greenroom_common.meter.meter import Recorder
+from greenroom_common.models.calls import ModelFailed
 from greenroom_executor.credentials import Credentials
 from greenroom_executor.domain.progress import Progress
+from greenroom_executor.domain.replies import CaseFailed
 
 
 class Journal(Protocol):
@@ -42,3 +47,16 @@ class Scene:
     progress: Progress
     journal: Journal
     credentials: Credentials
+    payer: Payer
+    call_folder: str
+    """Under which its calls are charged."""
+
+    def call_key(self, what: str) -> str:
+        """A successor that repeats a step arrives at the same key, so the step is charged once."""
+        return f"{self.call_folder}/{len(self.progress.chat)}-{what}"
+
+    async def admit(self, purpose: Spending, item: str, price: Price) -> Recorder:
+        try:
+            return await self.infrastructure.meter.admit(self.payer, self.call_key(purpose), purpose, item, price)
+        except ModelFailed as error:
+            raise CaseFailed.of_agent(error) from None

@@ -37,7 +37,9 @@ async def _next_move(scene: Scene, persona: Persona, model: str) -> Move:
         call = customer.customer_call(persona, progress.turns, model, scene.reply_seconds, roomy=second_try)
         try:
             async with scene.journal.interruptible():
-                reply = await scene.infrastructure.models.complete(call)
+                reply = await scene.infrastructure.meter.complete(
+                    scene.payer, scene.call_key(f"customer{second_try + 1}"), "customer", call
+                )
         except ModelFailed as error:
             raise CaseFailed.of_customer(error) from None
         progress.customer_usage += reply.usage

@@ -68,6 +68,10 @@ class Executor:
         progress = Progress.model_validate_json(lease.progress) if lease.progress else Progress(started_at=clock.now())
         failure, performance = await self._play(await self._scene(case, script, progress), command, stop == "now")
         ended_at = clock.now()
+        if lease.attempt > 1 or failure == "interrupted":  # a charge may have been made, and its step not saved
+            ledger, place = self._infrastructure.meter.ledger, (command.organisation_id, command.case_id)
+            progress.usage = await ledger.spent_on(*place, "agent", "tool")
+            progress.customer_usage = await ledger.spent_on(*place, "customer")
         ref, size = await case.store("performance", performance)
         execution = Execution(
             failure=failure,
@@ -131,5 +135,7 @@ class Executor:
             reply_seconds=settings.reply_seconds,
             progress=progress,
             journal=_JobJournal(case, progress),
+            payer=command.payer(script.kind),
+            call_folder=command.case_id,
             credentials=Credentials(self._infrastructure.secrets, command.organisation_id, agent, command.case_id),
         )

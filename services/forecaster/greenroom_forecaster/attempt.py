@@ -13,7 +13,8 @@ from greenroom_common.api.outcomes import NO_USAGE, Usage
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.jobs.pool import Job
 from greenroom_common.messages.forecasts import MakeForecast, Traffic
-from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
+from greenroom_common.meter.charges import Payer
+from greenroom_common.models.calls import ModelFailed
 from greenroom_common.models.embeddings import TEXTS_A_REQUEST
 from greenroom_common.storage.documents import encode
 from greenroom_forecaster.domain.drafting import Drafted, draft_call, read_draft
@@ -42,7 +43,8 @@ class Progress(BaseModel):
 class Attempt:
     def __init__(self, command: MakeForecast, job: Job, infrastructure: Infrastructure, thread: Executor) -> None:
         self._command, self._job, self._thread = command, job, thread
-        self._documents, self._models = infrastructure.documents, infrastructure.models
+        self._documents, self._meter = infrastructure.documents, infrastructure.meter
+        self._payer = Payer(command.organisation_id, command.agent_id, command.forecast_id)
         saved, embedding_model = job.lease.progress, infrastructure.settings.embedding_model
         self._progress = Progress.model_validate_json(saved) if saved else Progress(embedding_model=embedding_model)
         self._saving = asyncio.Lock()
@@ -78,7 +80,13 @@ class Attempt:
         for start in range(len(progress.embeddings) * TEXTS_A_REQUEST, len(texts), TEXTS_A_REQUEST):
             self._job.hand_back_if_draining()
             try:
-                vectors, usage = await self._embed(progress.embedding_model, texts[start : start + TEXTS_A_REQUEST])
+                vectors, usage = await self._meter.embed(
+                    self._payer,
+                    f"{self._payer.owner}/embeddings-{start}",
+                    progress.embedding_model,
+                    texts[start : start + TEXTS_A_REQUEST],
+                    EMBEDDING_SECONDS,
+                )
             except ModelFailed:
                 progress.embedding_failed = True
                 return None
@@ -92,18 +100,13 @@ class Attempt:
         if ref := self._progress.drafts.get(number):
             return await self._read(ref, _DRAFTED)
         try:
-            drafted = read_draft(await self._complete(draft_call(topic, plan, self._command.model)), plan)
+            call, key = draft_call(topic, plan, self._command.model), f"{self._payer.owner}/draft-{number}"
+            drafted = read_draft(await self._meter.complete(self._payer, key, "forecast", call), plan)
         except ModelFailed as failure:
             drafted = Drafted(failure=failure.failure)
         self._progress.drafts[number] = await self._store(f"draft-{number}", encode(drafted))
         await self._save()
         return drafted
-
-    async def _complete(self, call: ModelCall) -> Completion:
-        return await self._models.complete(call)
-
-    async def _embed(self, model: str, texts: Sequence[str]) -> tuple[list[list[float]], Usage]:
-        return await self._models.embed(model, texts, EMBEDDING_SECONDS)
 
     async def _off_the_loop(self, work: Callable[..., Done], *given: Any) -> Done:
         """Leases and Kafka's heartbeats share the event loop."""

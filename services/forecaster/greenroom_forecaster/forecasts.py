@@ -133,6 +133,7 @@ def _new_row(request: StartForecast) -> Row:
         return {**row, "status": "finished", "detail": detail}
     command = MakeForecast(
         organisation_id=request.organisation_id,
+        agent_id=request.traffic.agent_id,
         forecast_id=request.forecast_id,
         traffic_ref=request.traffic.ref,
         model=request.model,

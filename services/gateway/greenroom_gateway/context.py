@@ -6,11 +6,13 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Header, Path, Query, Request, Response
 
+from greenroom_common.api.organisations import Organisation
 from greenroom_common.api.paging import MOST_ITEMS, Paging
 from greenroom_common.api.problems import EditedMeanwhile, Invalid, PreconditionRequired
 from greenroom_common.digests import digest
 from greenroom_common.ids import new_id
 from greenroom_common.messages.inputs import DraftingContext
+from greenroom_common.meter.meter import Meter
 from greenroom_common.requests import base as port
 from greenroom_common.settings import Settings
 from greenroom_common.storage.secrets import SecretStore
@@ -24,6 +26,7 @@ class Gateway:
     settings: Settings
     accounts: Accounts
     secrets: SecretStore
+    meter: Meter
     services: port.Services
     watching: Watching
 
@@ -43,16 +46,18 @@ class Call:
         """The organisation comes from the credential here, so no route can name another."""
         return await self.gateway.services.ask(kind(organisation_id=self.caller.organisation_id, **fields))
 
-    async def helper_models(self) -> HelperModels:
-        own, defaults = (
-            (await self.gateway.accounts.organisation(self.caller.organisation_id)).settings,
-            self.gateway.settings,
-        )
+    async def organisation(self) -> Organisation:
+        return await self.gateway.accounts.organisation(self.caller.organisation_id)
+
+    def helper_models(self, organisation: Organisation) -> HelperModels:
+        own, defaults = organisation.settings, self.gateway.settings
         return HelperModels(own.judge_model or defaults.judge_model, own.customer_model or defaults.customer_model)
 
     async def drafting_model(self, context: DraftingContext) -> str:
         """The judge's model also drafts. Only a local stack falls back on the agent's."""
-        model = (await self.helper_models()).judge or (context.agent_model if self.gateway.settings.local else None)
+        model = self.helper_models(await self.organisation()).judge or (
+            context.agent_model if self.gateway.settings.local else None
+        )
         if model is None:
             raise Invalid.field(
                 "judge_model", "No judge model is set. Set GREENROOM_JUDGE_MODEL, or the organisation's"

@@ -52,7 +52,8 @@ async def _start(
     request_digest = digest(encode(new))
     if key and (repeat := await call.ask(FindRepeatedStart, run_id=run_id, request_digest=request_digest)):
         return repeat
-    models = await call.helper_models()
+    organisation = await call.organisation()
+    models = call.helper_models(organisation)
     frozen = await call.ask(
         FreezeInputs, agent_id=agent_id, owner=run_id, settings=new.settings, expires_at=expires_at, **inputs
     )
@@ -60,6 +61,7 @@ async def _start(
         StartRun,
         run_id=run_id,
         request_digest=request_digest,
+        organisation=organisation,
         inputs=frozen,
         label=label,
         judge_model=models.judge,

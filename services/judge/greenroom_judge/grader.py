@@ -2,8 +2,9 @@ from collections.abc import Mapping, Sequence
 
 from greenroom_common.api.outcomes import NO_USAGE
 from greenroom_common.messages.documents import Judgement
+from greenroom_common.meter.charges import Payer
+from greenroom_common.meter.meter import Meter
 from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
-from greenroom_common.models.client import ModelClient
 from greenroom_judge.domain import splitting, verdicts
 from greenroom_judge.domain.evidence import Evidence
 from greenroom_judge.domain.limits import Limit, characters
@@ -16,8 +17,10 @@ TRIES = 2
 class Grader:
     """Makes the model calls for one case, and adds up what they used."""
 
-    def __init__(self, models: ModelClient, model: str, seconds: float) -> None:
-        self._models = models
+    def __init__(self, meter: Meter, payer: Payer, folder: str, model: str, seconds: float) -> None:
+        self._meter = meter
+        self._payer = payer
+        self._folder = folder
         self._model = model
         self._seconds = seconds
         self.usage = NO_USAGE
@@ -33,7 +36,7 @@ class Grader:
     async def _split(self, expectation: str) -> Split:
         if not splitting.needs_a_model(expectation):
             return splitting.split_of(expectation)
-        reply = await self._complete(splitting.split_call(expectation, self._model, self._seconds))
+        reply = await self._complete("split", splitting.split_call(expectation, self._model, self._seconds))
         return splitting.split_of(expectation, reply.text)
 
     async def _grade(self, evidence: Evidence, requirements: Sequence[str], limits: Mapping[int, Limit]) -> Judgement:
@@ -57,13 +60,15 @@ class Grader:
         for _ in range(TRIES):
             call = verdicts.verdict_call(evidence, requirements, self._model, self._seconds, roomy=bool(faults))
             try:
-                return verdicts.read_verdicts(await self._complete(call), requirements, evidence)
+                return verdicts.read_verdicts(
+                    await self._complete(f"verdicts{len(faults) + 1}", call), requirements, evidence
+                )
             except verdicts.Unreadable as fault:
                 faults.append(str(fault))
         causes = ", and then ".join(dict.fromkeys(faults))
         raise ModelFailed("unavailable", f"The judge's reply could not be read, twice: {causes}.")
 
-    async def _complete(self, call: ModelCall) -> Completion:
-        completion = await self._models.complete(call)
+    async def _complete(self, name: str, call: ModelCall) -> Completion:
+        completion = await self._meter.complete(self._payer, f"{self._folder}/{name}", "judge", call)
         self.usage += completion.usage
         return completion

@@ -18,4 +18,4 @@ async def running(infrastructure: Infrastructure) -> AsyncIterator[Handlers]:
     marks = Marks(infrastructure.database)
     await marks.prepare()
     async with working_on_cases("judge", JUDGE_COMMANDS, JudgeCase, judge, infrastructure):
-        yield handlers_in(marks, Measuring(infrastructure.models), Suggesting(infrastructure.models))
+        yield handlers_in(marks, Measuring(infrastructure.meter), Suggesting(infrastructure.meter))

@@ -21,6 +21,7 @@ class Control:
         self._runs = runs
         self._documents = infrastructure.documents
         self._baselines = Baselines(runs, infrastructure.documents)
+        self._meter = infrastructure.meter
         self._local = infrastructure.settings.local
 
     async def find_repeat(self, request: FindRepeatedStart) -> Run | None:
@@ -31,6 +32,7 @@ class Control:
         return await self._start(request, None)
 
     async def rejudge(self, request: RejudgeRun) -> Run:
+        request.organisation.settings.require_allowed(request.judge_model, "judge_model")
         source = await self._runs.read_models.run(request.organisation_id, request.source_id)
         if source.finished_at is None:
             raise Conflict(f"Run {source.id} has not finished.")
@@ -39,6 +41,7 @@ class Control:
         )
         start = StartRun(
             organisation_id=request.organisation_id,
+            organisation=request.organisation,
             run_id=request.run_id,
             request_digest=digest(request.judge_model),
             inputs=inputs,
@@ -86,10 +89,28 @@ class Control:
                     expires_at=request.expires_at,
                     trace=telemetry.current_trace(),
                 )
+                await self._require_usable_models(request, started)
                 return await self._runs.begin(started, turn)
             except AppendConflict:
                 if run := await self._started_before(request):
                     return run
+
+    async def _require_usable_models(self, request: StartRun, started: RunStarted) -> None:
+        inputs, baseline = started.inputs, started.baseline
+        sides = [] if started.replayed else [side for side in (inputs, baseline) if side and not side.external]
+        models = [side.settings.model for side in sides if side.settings.model]
+        for model in models:
+            request.organisation.settings.require_allowed(model, "settings.model")
+        kinds, ceiling = {test.kind for test in inputs.tests}, inputs.settings.max_cost
+        if "replay" in kinds or started.expires_at or ceiling is not None:
+            customer = (
+                [started.customer_model]
+                if "simulation" in kinds and (started.expires_at or ceiling is not None)
+                else []
+            )
+            await self._meter.require_prices(
+                request.organisation_id, [*models, started.judge_model, *customer], ceiling
+            )
 
     async def _next_turn(self, request: StartRun) -> Turn:
         """There is no lock to go stale: run n+1 can be appended once, and only after run n's last event."""

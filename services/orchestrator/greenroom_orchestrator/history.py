@@ -4,10 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
-from pydantic import AwareDatetime, TypeAdapter
-
 from greenroom_common.api.events import RunEvent
-from greenroom_common.api.paging import BY_NUMBER, Page
+from greenroom_common.api.paging import BY_NUMBER, BY_TIME, Page
 from greenroom_common.api.problems import NotFound
 from greenroom_common.api.results import Result
 from greenroom_common.api.runs import Run
@@ -22,7 +20,6 @@ from greenroom_orchestrator.read_models import ReadModels
 WAIT_SECONDS = 3
 POLL_SECONDS = 0.1
 MOST_EVENTS = 1000
-_BY_START = TypeAdapter(tuple[AwareDatetime, str])
 
 
 class History:
@@ -39,7 +36,7 @@ class History:
             request.agent_id,
             label=request.label,
             labelled=request.labelled,
-            before=request.paging.position(_BY_START),
+            before=request.paging.position(BY_TIME),
             most=request.paging.limit + 1,
         )
         items, cursor = request.paging.cut(runs, lambda run: (run.started_at, run.id))

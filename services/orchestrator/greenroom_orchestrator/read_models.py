@@ -95,12 +95,7 @@ class ReadModels:
     ) -> list[Run]:
         query: Row = {"organisation_id": organisation_id, "agent_id": agent_id}
         query |= {"shelf": "labelled" if labelled else "history"} if label is None else {"label": label}
-        if before:
-            at, run_id = before
-            query |= {
-                "started_at": {"$lte": at},
-                "$or": [{"started_at": {"$lt": at}}, {"_id": {"$lt": run_id}}],
-            }
+        query |= mongo.before("started_at", "_id", before)
         rows = await self._runs.find(query).sort([("started_at", -1), ("_id", -1)]).limit(most).to_list()
         return [Run.model_validate_json(row["view"]) for row in rows]
 
@@ -137,12 +132,8 @@ class ReadModels:
 
 
 async def _replace_lower_ranks(collection: Collection, rows: Sequence[Row]) -> None:
-    """Where a higher rank is stored the filter misses, and the upsert then meets the unique id."""
-    if rows:
-        writes = [ReplaceOne({"_id": row["_id"], "rank": {"$lt": row["rank"]}}, row, upsert=True) for row in rows]
-        if refused := await mongo.ignoring_duplicates(collection.bulk_write(writes, ordered=False)):
-            # Two replicas may both have tried to insert the row, and the lower rank have won.
-            await mongo.ignoring_duplicates(collection.bulk_write([writes[n] for n in refused], ordered=False))
+    writes = [ReplaceOne({"_id": row["_id"], "rank": {"$lt": row["rank"]}}, row, upsert=True) for row in rows]
+    await mongo.upsert_all(collection, writes)
 
 
 def _run_columns(run: RunState, version: int) -> Row:

@@ -1,7 +1,10 @@
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from greenroom_common.api.base import ModelName, Name, Shape
+from greenroom_common.api.problems import Invalid
 
 Role = Literal["member", "viewer", "editor", "admin", "owner"]
 
@@ -11,11 +14,22 @@ class OrganisationSettings(Shape):
     """Unset, the deployment's default judges."""
     customer_model: ModelName | None = None
     """Plays simulated customers. Unset: the deployment's default, or else the judge model."""
+    allowed_models: Annotated[list[ModelName], Field(max_length=500)] | None = None
+    """The models that agents may run on, and that an editor may name. Unset, any."""
+    keep_last_runs: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
+    """For each agent and label. Unset, history is kept."""
+
+    def require_allowed(self, model: str | None, field: str) -> None:
+        if model and self.allowed_models is not None and model not in self.allowed_models:
+            allowed = ", ".join(self.allowed_models[:20]) or "none"
+            raise Invalid.field(field, f"The organisation does not allow {model}. It allows: {allowed}")
 
 
 class NewOrganisation(Shape):
     name: Name
     settings: OrganisationSettings = OrganisationSettings()
+    max_concurrent_cases: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    """Across all its runs. Only the operator sets it."""
 
 
 class Organisation(NewOrganisation):

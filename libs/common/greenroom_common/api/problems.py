@@ -70,6 +70,10 @@ class Unauthenticated(Problem):
     status, code = 401, "unauthenticated"
 
 
+class Exhausted(Problem):
+    status, code = 402, "exhausted"
+
+
 class Forbidden(Problem):
     status, code = 403, "forbidden"
 
@@ -123,6 +127,11 @@ class ModelOrAgentFailed(Problem):
 
 class Unavailable(Problem):
     status, code = 503, "unavailable"
+
+
+def problem_of(failure: str, detail: str) -> Problem:
+    """For a model call that someone is waiting for."""
+    return Exhausted(detail) if failure.endswith("_exhausted") else ModelOrAgentFailed(detail)
 
 
 def field_path(location: Iterable[str | int]) -> str:

@@ -5,6 +5,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.base import ChosenId, Label, ModelName, Shape, invalid
+from greenroom_common.api.budgets import Money
 from greenroom_common.api.comparisons import Tally
 from greenroom_common.api.outcomes import OutcomeCounts, Usage
 from greenroom_common.api.tests import TestDefinition, TestKind
@@ -29,6 +30,8 @@ class RequestedSettings(Shape):
     """Needed for an external agent that acts for real, and to repeat a live action."""
     retest_real_actions: bool = False
     """Lets a flip be confirmed by running its test again, up to 24 times, although that takes real actions."""
+    max_cost: Money | None = None
+    """The run stops once it has cost this much. Only calls in flight can take it further."""
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
     concurrency: Annotated[int, Field(ge=1, le=1000)] | None = None
     """Cases side by side; 64 unless set, or 8 for an external agent."""
@@ -46,9 +49,10 @@ class RunSettings(Shape):
     """The modes that were chosen. Other tools had their defaults."""
     allow_real_actions: bool
     retest_real_actions: bool = False
+    max_cost: Money | None = None
     repeats: int
     concurrency: int
-    reply_seconds: float
+    reply_seconds: Annotated[float, Field(gt=0, le=900)]
 
 
 class RunOptions(Shape):

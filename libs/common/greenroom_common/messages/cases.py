@@ -4,8 +4,11 @@ from datetime import datetime
 from typing import Any, Literal
 
 from greenroom_common.api.base import Shape
+from greenroom_common.api.budgets import Money
 from greenroom_common.api.outcomes import NO_USAGE, Reason, Usage, VerdictCounts
 from greenroom_common.api.runs import RunSettings, StopMode
+from greenroom_common.api.tests import TestKind
+from greenroom_common.meter.charges import Payer
 
 
 class RunMessage(Shape):
@@ -29,9 +32,15 @@ class CaseMessage(RunMessage):
 
 
 class CaseCommand(CaseMessage):
+    agent_id: str
     script_ref: str
+    max_cost: Money | None = None
     expires_at: datetime | None = None
     """When the documents of a preview go."""
+
+    def payer(self, kind: TestKind) -> Payer:
+        on_credits = kind == "replay" or self.expires_at is not None
+        return Payer(self.organisation_id, self.agent_id, self.run_id, on_credits, self.max_cost)
 
 
 class ExecuteCase(CaseCommand):
@@ -43,6 +52,7 @@ class ExecuteCase(CaseCommand):
 
 class JudgeCase(CaseCommand):
     type: Literal["case.judge.v1"] = "case.judge.v1"
+    kind: TestKind
     rubric_ref: str
     performance_ref: str
     model: str

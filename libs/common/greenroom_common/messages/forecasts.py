@@ -41,6 +41,7 @@ class FrozenTraffic(Shape):
 class MakeForecast(Shape):
     type: Literal["forecast.make.v1"] = "forecast.make.v1"
     organisation_id: str
+    agent_id: str
     forecast_id: str
     traffic_ref: str
     model: str

@@ -13,7 +13,7 @@ from greenroom_common.api.conversations import (
     StoredConversation,
 )
 from greenroom_common.api.paging import Page, Paging
-from greenroom_common.api.runs import RequestedSettings, RunOptions
+from greenroom_common.api.runs import NewRun, RequestedSettings, RunOptions
 from greenroom_common.api.suites import Imported, SuitePush, TestImport
 from greenroom_common.api.tests import SavedTest, TestDefinition, TestKind
 from greenroom_common.api.tools import Platform
@@ -106,6 +106,12 @@ class FreezeInputs(AgentRequest[FrozenInputs]):
     agent: AgentConfig | None = None
     tests: list[TestDefinition] | None = None
     expires_at: datetime | None = None
+
+
+class SizeRun(AgentRequest[tuple[int, int]]):
+    """Its cases, and the most replies that its simulations can have."""
+
+    new: NewRun
 
 
 class ImportTests(AgentRequest[Imported]):

@@ -1,6 +1,7 @@
 from typing import ClassVar
 
 from greenroom_common.api.chats import Chat, ChatMessage
+from greenroom_common.api.organisations import OrganisationSettings
 from greenroom_common.messages.inputs import CurrentAgent
 from greenroom_common.requests.base import Request
 
@@ -21,3 +22,4 @@ class SendChatMessage(ChatRequest):
     message_id: str
     """Follows from the caller's idempotency key."""
     opens: bool
+    settings: OrganisationSettings

@@ -4,6 +4,7 @@ from typing import ClassVar
 from greenroom_common.api.base import Shape
 from greenroom_common.api.comparisons import Comparison, Flip, TestSummary
 from greenroom_common.api.events import RunEvent
+from greenroom_common.api.organisations import Organisation
 from greenroom_common.api.outcomes import Outcome
 from greenroom_common.api.paging import Page, Paging
 from greenroom_common.api.results import Purpose, Result
@@ -28,6 +29,7 @@ class FindRepeatedStart(RunRequest[Run | None]):
 
 
 class StartRun(RunRequest[Run]):
+    organisation: Organisation
     request_digest: str
     inputs: FrozenInputs
     label: str | None = None
@@ -39,6 +41,7 @@ class StartRun(RunRequest[Run]):
 
 
 class RejudgeRun(RunRequest[Run]):
+    organisation: Organisation
     source_id: str
     judge_model: str
 

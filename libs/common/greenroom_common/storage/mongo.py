@@ -112,3 +112,10 @@ def before(time_field: str, id_field: str, position: tuple[object, str] | None) 
         return {}
     time, row_id = position
     return {time_field: {"$lte": time}, "$or": [{time_field: {"$lt": time}}, {id_field: {"$lt": row_id}}]}
+
+
+async def upsert_all(collection: Collection, writes: Sequence[Any]) -> None:
+    """For upserts whose filter may rule the stored row out: the insert then meets the unique id, and is dropped."""
+    if writes and (refused := await ignoring_duplicates(collection.bulk_write(writes, ordered=False))):
+        # Two replicas may both have tried to insert the row, and the other have won.
+        await ignoring_duplicates(collection.bulk_write([writes[n] for n in refused], ordered=False))

@@ -44,6 +44,7 @@ def resolve_settings(
         tools=requested.tools if replays else {},
         allow_real_actions=requested.allow_real_actions,
         retest_real_actions=requested.retest_real_actions,
+        max_cost=requested.max_cost,
         repeats=requested.repeats,
         concurrency=requested.concurrency or options.concurrency,
         reply_seconds=requested.reply_seconds,

@@ -11,6 +11,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, sto
 from greenroom_common.api.endpoints import Endpoint
 from greenroom_common.digests import digest
 from greenroom_common.egress.client import why_unreachable
+from greenroom_common.meter.charges import FREE
 from greenroom_common.models.calls import ChatMessage, Completion
 from greenroom_executor.domain import endpoint_replies as replies
 from greenroom_executor.domain.endpoint_replies import EndpointReply
@@ -55,6 +56,7 @@ class ExternalAgent:
         self._require_memory()
         body = to_json(request_json(endpoint, chat, functions, scene.model, progress.session))
         headers = await self._headers()
+        record = await scene.admit("agent", "endpoint", FREE)
         try:
             async with asyncio.timeout(seconds):
                 reply = await self._deliver(body, headers)
@@ -69,7 +71,7 @@ class ExternalAgent:
         # A stream can cut a secret in two, so what was joined is looked through again.
         redact = scene.credentials.redact
         calls = [replace(call, arguments=redact(call.arguments)) for call in reply.step.calls]
-        return replace(reply.step, text=redact(reply.step.text), calls=calls)
+        return replace(reply.step, usage=await record(reply.step.usage), text=redact(reply.step.text), calls=calls)
 
     def _require_memory(self) -> None:
         endpoint, progress = self._endpoint, self._scene.progress

@@ -7,8 +7,10 @@ from typing import Self
 
 from greenroom_common import sandbox as table
 from greenroom_common import telemetry
+from greenroom_common.api.outcomes import Usage
 from greenroom_common.api.tools import ToolUse, Treatment
 from greenroom_common.arguments import same
+from greenroom_common.meter.charges import FREE
 from greenroom_common.models.calls import FunctionCall
 from greenroom_common.models.structured import storable
 from greenroom_executor.domain import functions, procedures, stand_ins
@@ -101,8 +103,11 @@ class Sandbox:
             return stand_ins.stand_in_result(function, arguments, scene.script.mocks)
         if function.tool.kind == "procedures":
             return self._advance_procedure(function, arguments)
+        price = scene.infrastructure.meter.price_of(f"tool:{function.tool.name}", f"tool:{function.tool.kind}")
+        record = await scene.admit("tool", function.tool.name, price or FREE)
         if _is_real_action(function):
             await scene.journal.commit_intent(f"the live call of {function.name}")
+        scene.progress.usage += await record(Usage(calls=1))  # before the call, which is never made again
         attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": function.name}
         try:
             with telemetry.span(f"execute_tool {function.name}", attributes=attributes):

@@ -30,4 +30,10 @@ async def compare_runs(call: Calling, run_id: str, baseline: Filter = None) -> C
 async def rejudge_run(call: Calling, run_id: str, rejudge: Rejudge, key: IdempotencyKey = None) -> Run:
     """Starts a labelled run that judges a finished run's answers with another model. No agent is called."""
     new_id = call.id_for("run", key, run_id)
-    return await call.ask(orchestrator.RejudgeRun, run_id=new_id, source_id=run_id, judge_model=rejudge.judge_model)
+    return await call.ask(
+        orchestrator.RejudgeRun,
+        run_id=new_id,
+        organisation=await call.organisation(),
+        source_id=run_id,
+        judge_model=rejudge.judge_model,
+    )

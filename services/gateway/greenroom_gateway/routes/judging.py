@@ -49,7 +49,9 @@ async def get_agreement(call: Calling) -> list[Agreement]:
 @router.post("/judge/verdicts", **needs("editor"))
 async def judge_answer(call: Calling, given: AnswerToJudge) -> JudgedAnswer:
     """Judges one given answer, and stores nothing."""
-    model = given.model or (await call.helper_models()).judge
+    organisation = await call.organisation()
+    organisation.settings.require_allowed(given.model, "model")
+    model = given.model or call.helper_models(organisation).judge
     if model is None:
         raise Invalid.field("model", "Name a model: no judge model is set")
     return await call.ask(judge.JudgeAnswer, model=model, given=given)

@@ -39,5 +39,6 @@ async def _send(call: Call, agent_id: str, chat_id: str, message: ChatMessage, k
         message=message,
         message_id=call.id_for("message", key, chat_id),
         opens=opens,
+        settings=(await call.organisation()).settings,
     )
     return await _with_tests(call, chat)

@@ -149,7 +149,7 @@ class _Decision:
             self._record(CaseAnswered(at=self.now, case=case, execution=execution))
 
     def _stop_if_exhausted(self, failure: Reason | None) -> None:
-        if failure == "credits_exhausted":
+        if failure == "credits_exhausted" or failure == "messages_exhausted":
             self._stop("after_current", failure)
 
     def _stop(self, mode: StopMode, cause: StopCause) -> None:
@@ -175,8 +175,11 @@ class _Decision:
             self._finish(case, "error", "interrupted")
 
     def _never_start(self, case: int) -> None:
-        exhausted = self.run.stop and self.run.stop.cause == "credits_exhausted"
-        self._finish(case, "not_run", "credits_exhausted" if exhausted else "stopped")
+        cause = self.run.stop.cause if self.run.stop else None
+        if cause == "messages_exhausted" and self.run.case(case).test.kind == "simulation":
+            self._finish(case, "error", cause)
+        else:
+            self._finish(case, "not_run", cause if cause == "credits_exhausted" else "stopped")
 
     def _finish(
         self,

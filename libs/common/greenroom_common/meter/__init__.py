@@ -1,0 +1,1 @@
+"""What every call costs, and whether the next may be made."""

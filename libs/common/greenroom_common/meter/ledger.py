@@ -1,0 +1,136 @@
+"""One row for each call, and running totals where there is a limit to hold them against.
+
+A row and a total cannot be written together. So rows go in marked as uncounted, with their batch's stamp;
+the total takes each stamp once; and whoever finds the mark later finishes the job.
+"""
+
+from collections import defaultdict
+from datetime import timedelta
+from decimal import Decimal
+
+from bson import Decimal128
+from pymongo import UpdateOne
+
+from greenroom_common import clock
+from greenroom_common.api.budgets import UsageLine
+from greenroom_common.api.outcomes import NO_USAGE, Usage
+from greenroom_common.batching import Batcher
+from greenroom_common.ids import new_id
+from greenroom_common.meter.charges import Charge
+from greenroom_common.storage import mongo
+from greenroom_common.storage.mongo import Database, Row
+
+FORMAT = 1
+REMEMBERED_STAMPS = 500
+TOTAL_LIFE = timedelta(days=100)
+_SUMS = {name: {"$sum": f"${name}"} for name in ("calls", "input_tokens", "output_tokens", "cost")}
+
+
+def this_month() -> str:
+    return f"{clock.now():%Y-%m}"
+
+
+class Ledger:
+    def __init__(self, database: Database) -> None:
+        self._rows = database["meter.ledger"]
+        self.totals = database["meter.totals"]
+        self._writer: Batcher[Charge, Usage] = Batcher(
+            lambda charges: mongo.through_outages(lambda: self._write(charges))
+        )
+
+    async def prepare(self) -> None:
+        await self._rows.create_index([("organisation_id", 1), ("month", 1)])
+        await self._rows.create_index("uncounted", sparse=True)
+        await mongo.expire_rows(self.totals)
+        for stamp in await self._rows.distinct("uncounted", {"uncounted": {"$exists": True}}):
+            await self._count(stamp)
+
+    async def record(self, charge: Charge) -> Usage:
+        """Returns what is on record for this key, which is the first charge."""
+        return await self._writer.submit(charge)
+
+    async def has(self, organisation_id: str, key: str) -> bool:
+        return await self._rows.find_one({"_id": f"{organisation_id}/{key}"}, {"_id": 1}) is not None
+
+    async def spent_on(self, organisation_id: str, folder: str, *purposes: str) -> Usage:
+        query = {"_id": mongo.under(f"{organisation_id}/{folder}"), "purpose": {"$in": purposes}}
+        return sum([_usage(row) async for row in self._rows.find(query)], NO_USAGE)
+
+    async def lines(self, organisation_id: str, month: str) -> list[UsageLine]:
+        by = {name: f"${name}" for name in ("agent_id", "purpose", "item")}
+        grouped = {"_id": by, **_SUMS, "credits": {"$sum": {"$cond": ["$credits", "$cost", 0]}}}
+        stages: list[Row] = [
+            {"$match": {"organisation_id": organisation_id, "month": month}},
+            {"$group": grouped},
+            {"$sort": {"_id": 1}},
+        ]
+        return [
+            UsageLine(**row["_id"], usage=_usage(row), credits=money(row["credits"]))
+            async for row in self._rows.aggregate(stages)
+        ]
+
+    async def _write(self, charges: list[Charge]) -> list[Usage]:
+        stamp, month = new_id("batch"), this_month()
+        rows = [_row(charge, month) | ({"uncounted": stamp} if charge.against_a_limit else {}) for charge in charges]
+        repeats = sorted(await mongo.insert_absent(self._rows, rows))
+        if repeats:
+            for position, first in zip(
+                repeats, await mongo.find_each(self._rows, [rows[n]["_id"] for n in repeats]), strict=True
+            ):
+                rows[position] = first or rows[position]
+        for unfinished in {row["uncounted"] for row in rows if "uncounted" in row}:
+            await self._count(unfinished)
+        return [_usage(rows[n]) if n in repeats else charge.usage for n, charge in enumerate(charges)]
+
+    async def _count(self, stamp: str) -> None:
+        added: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
+        async for row in self._rows.find({"uncounted": stamp}):
+            for total in row["totals"]:
+                added[row["organisation_id"], total] += money(row["cost"])
+        writes = [
+            UpdateOne(
+                {"_id": f"{organisation_id}/{total}", "stamps": {"$ne": stamp}},
+                {
+                    "$inc": {"spent": Decimal128(cost)},
+                    "$push": {"stamps": {"$each": [stamp], "$slice": -REMEMBERED_STAMPS}},
+                    "$set": {"organisation_id": organisation_id, "expires_at": clock.now() + TOTAL_LIFE},
+                },
+                upsert=True,
+            )
+            for (organisation_id, total), cost in added.items()
+        ]
+        await mongo.upsert_all(self.totals, writes)
+        await self._rows.update_many({"uncounted": stamp}, {"$unset": {"uncounted": ""}})
+
+
+def money(stored: Decimal128 | int) -> Decimal:
+    return stored.to_decimal() if isinstance(stored, Decimal128) else Decimal(stored)
+
+
+def _usage(row: Row) -> Usage:
+    return Usage(
+        calls=row["calls"],
+        input_tokens=row["input_tokens"],
+        output_tokens=row["output_tokens"],
+        cost=money(row["cost"]),
+    )
+
+
+def _row(charge: Charge, month: str) -> Row:
+    payer, usage = charge.payer, charge.usage
+    credits = payer.takes_credits(charge.purpose)
+    row = {
+        "_id": f"{payer.organisation_id}/{charge.key}",
+        "format": FORMAT,
+        "organisation_id": payer.organisation_id,
+        "agent_id": payer.agent_id,
+        "month": month,
+        "purpose": charge.purpose,
+        "item": charge.item,
+        "credits": credits,
+        **vars(usage),
+        "cost": Decimal128(usage.cost),
+    }
+    if charge.against_a_limit:
+        row["totals"] = [*([month] if credits else []), *([payer.owner] if payer.ceiling is not None else [])]
+    return row

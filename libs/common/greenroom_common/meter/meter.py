@@ -1,0 +1,141 @@
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from decimal import Decimal
+
+from bson import Decimal128
+from pydantic_core import to_json
+
+from greenroom_common.api.budgets import Allowances, Spending, UsageReport
+from greenroom_common.api.outcomes import Usage
+from greenroom_common.api.problems import Invalid
+from greenroom_common.batching import Batcher
+from greenroom_common.meter.charges import Charge, Payer, Price
+from greenroom_common.meter.ledger import Ledger, money, this_month
+from greenroom_common.meter.messages import MessageCounts
+from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
+from greenroom_common.models.client import ModelClient
+from greenroom_common.settings import Settings
+from greenroom_common.storage import mongo
+from greenroom_common.storage.mongo import Database, Row
+
+FORMAT = 1
+BYTES_A_TOKEN = 4
+_UNLIMITED, _ONE_CALL = Allowances(), Usage(calls=1)
+
+Recorder = Callable[[Usage], Awaitable[Usage]]
+
+
+class Meter:
+    def __init__(self, database: Database, settings: Settings, models: ModelClient) -> None:
+        self.ledger = Ledger(database)
+        self._messages = MessageCounts(self.ledger)
+        self._allowances = database["meter.allowances"]
+        self._prices = settings.prices
+        self._models = models
+        self._allowance_reader: Batcher[str, Row | None] = Batcher(lambda ids: mongo.find_each(self._allowances, ids))
+        self._total_reader: Batcher[str, Row | None] = Batcher(
+            lambda ids: mongo.find_each(self.ledger.totals, ids, {"spent": 1})
+        )
+
+    async def complete(self, payer: Payer, key: str, purpose: Spending, call: ModelCall) -> Completion:
+        """A model call that is allowed, priced and recorded."""
+        record = await self.admit(payer, key, purpose, call.model, self._prices.get(call.model))
+        completion = await self._models.complete(call)
+        usage = completion.usage
+        if not usage.input_tokens and call.model in self._prices:  # an endpoint that reports none is not free
+            sizes = (len(to_json(part)) // BYTES_A_TOKEN for part in (call.messages, completion.text))
+            usage = Usage(calls=1, input_tokens=next(sizes), output_tokens=next(sizes))
+        return replace(completion, usage=await record(usage))
+
+    async def embed(
+        self, payer: Payer, key: str, model: str, texts: Sequence[str], seconds: float
+    ) -> tuple[list[list[float]], Usage]:
+        record = await self.admit(payer, key, "forecast", model, self._prices.get(model))
+        vectors, usage = await self._models.embed(model, texts, seconds)
+        return vectors, await record(usage)
+
+    def price_of(self, *names: str) -> Price | None:
+        return next((self._prices[name] for name in names if name in self._prices), None)
+
+    async def admit(self, payer: Payer, key: str, purpose: Spending, item: str, price: Price | None) -> Recorder:
+        """Raises if nothing is left. Otherwise make the call, and give its usage to the function that is returned."""
+        credits = (await self.allowances(payer.organisation_id)).credits if payer.takes_credits(purpose) else None
+        limits = [
+            (this_month(), credits, "This month's credits are"),
+            (payer.owner, payer.ceiling, "The run's cost ceiling is"),
+        ]
+        for total, limit, what in limits:
+            if limit is not None and price is None:
+                raise ModelFailed("credits_exhausted", _no_price(item))
+            if limit is not None and await self._spent(payer.organisation_id, total) >= limit:
+                raise ModelFailed("credits_exhausted", f"{what} used up.")
+        limited = credits is not None or payer.ceiling is not None
+
+        async def record(usage: Usage) -> Usage:
+            return await self.ledger.record(
+                Charge(payer, key, purpose, item, price.of(usage) if price else usage, limited)
+            )
+
+        return record
+
+    @asynccontextmanager
+    async def message(self, payer: Payer, key: str, refund_on: tuple[type[Exception], ...]) -> AsyncIterator[None]:
+        """Around one reply. After a crash the reservation stays, and the successor's reply takes it."""
+        allowances = await self.allowances(payer.organisation_id)
+        limited = allowances.messages is not None or allowances.agent_messages
+        held = await self._messages.reserve(payer, key, allowances) if limited else None
+        try:
+            yield
+        except refund_on:
+            if held:
+                await self._messages.release(payer, key, held, refund=True)
+            raise
+        await self.ledger.record(Charge(payer, key, "message", "", _ONE_CALL))
+        if held:
+            await self._messages.release(payer, key, held, refund=False)
+
+    async def require_prices(self, organisation_id: str, models: Iterable[str], ceiling: Decimal | None) -> None:
+        unpriced = [model for model in models if model not in self._prices]
+        if unpriced and (ceiling is not None or (await self.allowances(organisation_id)).credits is not None):
+            raise Invalid.field("settings.model", _no_price(unpriced[0]))
+
+    async def allowances(self, organisation_id: str) -> Allowances:
+        row = await self._allowance_reader.submit(organisation_id)
+        return Allowances.model_validate_json(row["allowances"]) if row else _UNLIMITED
+
+    async def set_allowances(self, organisation_id: str, allowances: Allowances) -> None:
+        report = await self.report(organisation_id, this_month())
+        await self._messages.catch_up(organisation_id, report.lines)
+        await self.ledger.totals.update_one(
+            {"_id": f"{organisation_id}/{report.month}"},
+            {"$max": {"spent": Decimal128(report.credits_used)}, "$set": {"organisation_id": organisation_id}},
+            upsert=True,
+        )
+        row = {"format": FORMAT, "organisation_id": organisation_id, "allowances": allowances.model_dump_json()}
+        await self._allowances.replace_one({"_id": organisation_id}, row, upsert=True)
+
+    async def left(self, organisation_id: str, agent_id: str) -> tuple[Decimal | None, int | None]:
+        """Credits and messages. None is unlimited."""
+        allowances, spent = await self.allowances(organisation_id), await self._spent(organisation_id, this_month())
+        credits = None if allowances.credits is None else max(Decimal(0), allowances.credits - spent)
+        return credits, await self._messages.left(organisation_id, agent_id, allowances)
+
+    async def report(self, organisation_id: str, month: str) -> UsageReport:
+        lines = await self.ledger.lines(organisation_id, month)
+        return UsageReport(
+            month=month,
+            allowances=await self.allowances(organisation_id),
+            cost=sum((line.usage.cost for line in lines), Decimal(0)),
+            credits_used=sum((line.credits for line in lines), Decimal(0)),
+            messages_used=sum(line.usage.calls for line in lines if line.purpose == "message"),
+            lines=lines,
+        )
+
+    async def _spent(self, organisation_id: str, total: str) -> Decimal:
+        row = await self._total_reader.submit(f"{organisation_id}/{total}")
+        return money(row["spent"]) if row else Decimal(0)
+
+
+def _no_price(model: str) -> str:
+    return f"{model} has no price, so it cannot be used under a limit on cost. The operator sets GREENROOM_PRICES."
