@@ -1,5 +1,6 @@
 """The two stacks that the end-to-end tests run on, and one test's own corner of a stack."""
 
+import json
 import secrets
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -20,6 +21,13 @@ from tests.support import Gate, loopback_server
 OPERATOR_KEY = secrets.token_urlsafe(32)
 SECRET_KEY = secrets.token_urlsafe(32)
 LEASE_SECONDS = 5
+# A model has one price for all tests, so a test that needs one takes a name of its own from these.
+PRICED_MODELS = [f"priced-{number}" for number in range(100)]
+PRICES = {
+    **{name: {"call": "0.1"} for name in PRICED_MODELS},
+    **{f"{name}:tokens": {"input": 0.15, "output": "0.6"} for name in PRICED_MODELS},
+    "tool:paid_look_up": {"call": "0.07"},
+}
 
 
 @dataclass
@@ -51,6 +59,7 @@ class Models:
 
     def __init__(self):
         self._by_name = {}
+        self._priced = iter(PRICED_MODELS)
 
     @contextmanager
     def serving(self):
@@ -58,8 +67,8 @@ class Models:
             self.url = f"{url}/v1"
             yield self
 
-    def new(self):
-        model = Model(f"model-{secrets.token_hex(4)}", self.url)
+    def new(self, *, priced=False):
+        model = Model(next(self._priced) if priced else f"model-{secrets.token_hex(4)}", self.url)
         self._by_name[model.name] = model
         return model
 
@@ -162,6 +171,7 @@ def variables(mongo_url, model_url, **others):
         "GREENROOM_OPERATOR_KEY": OPERATOR_KEY,
         "GREENROOM_SECRET_KEYS": SECRET_KEY,
         "GREENROOM_ALLOWED_ADDRESSES": "127.0.0.1",
+        "GREENROOM_PRICES": json.dumps(PRICES),
         "GREENROOM_LEASE_SECONDS": str(LEASE_SECONDS),
         "GREENROOM_DRAIN_SECONDS": "5",
         "GREENROOM_KAFKA_PARTITIONS": "2",
@@ -170,7 +180,8 @@ def variables(mongo_url, model_url, **others):
 
 
 def settings_from(environment):
-    return Settings(**{name.removeprefix("GREENROOM_").lower(): value for name, value in environment.items()})
+    ours = {name: value for name, value in environment.items() if not name.startswith("OTEL_")}
+    return Settings(**{name.removeprefix("GREENROOM_").lower(): value for name, value in ours.items()})
 
 
 @contextmanager

@@ -49,6 +49,7 @@ def parser() -> ArgumentParser:
     run.add_argument("--repeats", type=int, metavar="N", help="trials of each test (default: 1)")
     run.add_argument("--concurrency", type=int, metavar="N", help="cases side by side (default: 64; external: 8)")
     run.add_argument("--reply-seconds", type=float, metavar="S", help="time for one reply (default: 120)")
+    run.add_argument("--max-cost", metavar="AMOUNT", help="stop once the run has cost this much, at GREENROOM_PRICES")
     _reports(run)
     _server(run)
 
@@ -82,6 +83,11 @@ def parser() -> ArgumentParser:
     measure.add_argument("--concurrency", type=_positive, default=8, metavar="N")
     _reports(measure, "json")
     _server(measure)
+
+    usage = command("usage", "show a month's calls and costs, and the allowances")
+    usage.add_argument("--month", metavar="YYYY-MM", help="in UTC (default: this one)")
+    _reports(usage, "json")
+    _server(usage)
 
     tools = command("tools", "list what each of a suite's tools does in a test")
     tools.add_argument("suite", type=Path, metavar="SUITE")
@@ -142,7 +148,7 @@ def as_option(field: str) -> str:
     """A field of a request, under the name that it has on the command line, if it has one."""
     if field.startswith("settings.tools."):
         return f"--tool {field.removeprefix('settings.tools.')}"
-    if field.startswith("settings.") or field == "allow_real_actions":
+    if field.startswith("settings.") or field in {"allow_real_actions", "month"}:
         return f"--{field.removeprefix('settings.').replace('_', '-')}"
     return "--only" if field.startswith("test_ids") else field
 

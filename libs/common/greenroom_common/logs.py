@@ -6,6 +6,9 @@ from pathlib import Path
 
 from opentelemetry import trace
 
+# The MCP SDK's. They quote what a server sent, which may echo a secret; the result says what went wrong.
+_QUOTING_LOGGERS = ("mcp", "client")
+
 
 class _JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
@@ -34,3 +37,5 @@ def _use(handler: logging.Handler) -> None:
     handler.setFormatter(_JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("greenroom_cli").setLevel(logging.INFO)
+    for name in _QUOTING_LOGGERS:
+        logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 from opentelemetry import propagate, trace
 from opentelemetry.util.types import AttributeValue
@@ -19,7 +20,13 @@ def export_traces(service: str) -> None:
     from opentelemetry.sdk.trace import TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-    provider = TracerProvider(resource=Resource.create({"service.name": f"greenroom-{service}"}))
+    class Provider(TracerProvider):
+        def get_tracer(self, instrumenting_module_name: str, *args: Any, **kwargs: Any) -> trace.Tracer:
+            if instrumenting_module_name.startswith("mcp"):  # its spans quote a server's errors, and so any echo
+                return trace.NoOpTracer()
+            return super().get_tracer(instrumenting_module_name, *args, **kwargs)
+
+    provider = Provider(resource=Resource.create({"service.name": f"greenroom-{service}"}))
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     trace.set_tracer_provider(provider)
 

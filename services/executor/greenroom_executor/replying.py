@@ -25,9 +25,9 @@ class Replier:
         scene = self._scene
         if scene.kind == "replay":
             return await self._reply()
-        key = f"{scene.call_folder}/message-{scene.progress.replies}"
+        meter = scene.infrastructure.meter
         try:
-            async with scene.infrastructure.meter.message(scene.payer, key, refund_on=(CaseFailed, Interrupted)):
+            async with meter.message(scene.payer, scene.message_key, refund_on=(CaseFailed, Interrupted)):
                 return await self._reply()
         except MessagesExhausted as error:
             raise CaseFailed("messages_exhausted", str(error)) from None

@@ -55,6 +55,10 @@ class Scene:
         """A successor that repeats a step arrives at the same key, so the step is charged once."""
         return f"{self.call_folder}/{len(self.progress.chat)}-{what}"
 
+    @property
+    def message_key(self) -> str:
+        return f"{self.call_folder}/message-{self.progress.replies}"
+
     async def admit(self, purpose: Spending, item: str, price: Price) -> Recorder:
         try:
             return await self.infrastructure.meter.admit(self.payer, self.call_key(purpose), purpose, item, price)

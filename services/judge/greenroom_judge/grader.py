@@ -23,10 +23,18 @@ class Grader:
         self._folder = folder
         self._model = model
         self._seconds = seconds
+        self._tried_to_split = False
         self.usage = NO_USAGE
 
     async def judge(self, evidence: Evidence, expectation: str, splits: Splits, organisation_id: str) -> Judgement:
-        split = await splits.of(organisation_id, expectation, lambda: self._split(expectation))
+        split = None
+        while split is None:
+            try:
+                split = await splits.of(organisation_id, expectation, lambda: self._split(expectation))
+            except ModelFailed as error:
+                # Cases share a split that is under way. Another run's ceiling must not stop this one.
+                if self._tried_to_split or error.failure != "credits_exhausted":
+                    raise
         return await self._grade(evidence, splitting.requirements_of(expectation, split.cuts), split.limits)
 
     async def grade(self, evidence: Evidence, requirements: Sequence[str]) -> Judgement:
@@ -34,6 +42,7 @@ class Grader:
         return await self._grade(evidence, requirements, splitting.limits_among(requirements))
 
     async def _split(self, expectation: str) -> Split:
+        self._tried_to_split = True
         if not splitting.needs_a_model(expectation):
             return splitting.split_of(expectation)
         reply = await self._complete("split", splitting.split_call(expectation, self._model, self._seconds))

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from greenroom import NewRun
+from greenroom import Greenroom, NewRun
 from greenroom_cli.environment import read_settings
 from greenroom_cli.errors import UsageError
 from greenroom_cli.reports.findings import some_of
@@ -24,6 +24,7 @@ _SETTINGS = (
     "repeats",
     "concurrency",
     "reply_seconds",
+    "max_cost",
     "platform",
     "allow_real_actions",
     "retest_real_actions",
@@ -38,7 +39,9 @@ def main(arguments: Namespace) -> int:
     outputs = Outputs(arguments, [arguments.suite, arguments.tests])
     with connection(arguments.server, settings, needs_model=True) as client:
         provide_secrets(client, suite.agent, suite.secret_values)
-        report = run_to_the_end(client, agent_named(client, suite.agent), new, Home(settings.data_dir).folder)
+        agent_id = agent_named(client, suite.agent)
+        _announce_messages(client, agent_id, new)
+        report = run_to_the_end(client, agent_id, new, Home(settings.data_dir).folder)
         if recorded:
             comparison = compare(
                 recorded, RunDigest(report.run, suite.agent, report.results), client.flips(report.run.id)
@@ -51,6 +54,14 @@ def main(arguments: Namespace) -> int:
     if arguments.fail_on == "regression" and report.new_failures:
         say(f"New or modified tests that fail: {some_of(report.new_failures)}")
     return report.exit_status(regressions_only=arguments.fail_on == "regression")
+
+
+def _announce_messages(client: Greenroom, agent_id: str, new: NewRun) -> None:
+    if any(test.kind == "simulation" for test in new.tests or ()):
+        estimate = client.estimate(agent_id, new)
+        left = "" if estimate.messages_left is None else f" Left this month: {estimate.messages_left:,}."
+        if most := estimate.most_messages:
+            say(f"The simulations can use up to {most:,} message{'s' * (most != 1)}.{left}")
 
 
 def _new_run(suite: Suite, arguments: Namespace, baseline: RecordedBaseline | str | None) -> NewRun:

@@ -3,7 +3,7 @@
 import re
 
 from greenroom_cli.reports import findings
-from greenroom_cli.reports.report import Report, run_in_words
+from greenroom_cli.reports.report import Report, cost_in_words, run_in_words, stop_in_words
 from greenroom_cli.terminal import printable, shortened
 from greenroom_common.api.comparisons import Comparison
 from greenroom_common.api.results import OPINION_NOTICE
@@ -17,6 +17,7 @@ def report_markdown(report: Report) -> bytes:
     run, comparison = report.run, report.comparison
     title = findings.headline(comparison) if comparison else run_in_words(run)
     blocks = [f"## Greenroom: {title}", f"{run_in_words(run)}." if comparison else ""]
+    blocks += [stop_in_words(run), cost_in_words(run)]
     if report.new_failures:
         blocks.append(f"**New or modified tests that fail:** {_code(findings.some_of(report.new_failures), 2000)}")
     if flaky := [test.test_id for test in report.tests if test.flaky]:

@@ -1,3 +1,4 @@
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -79,6 +80,27 @@ def percent(share: float) -> str:
     """Never rounds to 100% or 0% what is not."""
     rounded = round(share * 100)
     return f"{rounded if share in {0, 1} else min(99, max(1, rounded))}%"
+
+
+def amount(money: Decimal) -> str:
+    """Exact, and never with an exponent."""
+    return f"{money.normalize():,f}"
+
+
+def cost_in_words(run: Run) -> str:
+    """Empty if nothing had a price."""
+    parts = {"agent": run.agent_usage.cost, "customer": run.customer_usage.cost, "judge": run.judge_usage.cost}
+    listed = ", ".join(f"{name} {amount(cost)}" for name, cost in parts.items() if cost)
+    return listed and f"Cost {amount(sum(parts.values(), Decimal(0)))}: {listed}."
+
+
+def stop_in_words(run: Run) -> str:
+    if run.stop is None:
+        return ""
+    cost, ceiling = (run.agent_usage + run.customer_usage + run.judge_usage).cost, run.settings.max_cost
+    if run.stop.cause == "credits_exhausted" and ceiling is not None and cost >= ceiling:
+        return f"The run was stopped: it reached its cost ceiling of {amount(ceiling)}."
+    return f"The run was stopped: {run.stop.cause.replace('_', ' ')}."
 
 
 def run_in_words(run: Run) -> str:

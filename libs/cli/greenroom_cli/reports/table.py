@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from greenroom_cli.reports.report import Report, counts_in_words, percent, run_in_words
+from greenroom_cli.reports.report import Report, cost_in_words, counts_in_words, percent, run_in_words, stop_in_words
 from greenroom_cli.reports.transcript import doings, transcript
 from greenroom_cli.terminal import shortened
 from greenroom_common.api.comparisons import TestSummary
@@ -106,8 +106,8 @@ def _print_summary(report: Report, console: Console) -> None:
     run = report.run
     seconds = ((run.finished_at or run.started_at) - run.started_at).total_seconds()
     console.print(Text(run_in_words(run), "bold"))
-    if run.stop:
-        console.print(Text(f"The run was stopped: {run.stop.cause.replace('_', ' ')}."))
+    for line in filter(None, (stop_in_words(run), cost_in_words(run))):
+        console.print(Text(line))
     if missing := {name for each in report.results for name, how in each.tools.items() if how == "unavailable"}:
         console.print(Text(f"The agent ran without {', '.join(sorted(missing))}. `greenroom tools` says why."))
     if any(each.reason == "judge_failed" for each in report.results):

@@ -9,6 +9,7 @@ from greenroom_common.api.budgets import Money, Spending
 from greenroom_common.api.outcomes import Usage
 
 _MILLION = Decimal(1_000_000)
+MOST_TOKENS = 10**9
 
 
 class Price(BaseModel):
@@ -20,8 +21,10 @@ class Price(BaseModel):
     call: Money = Decimal(0)
 
     def of(self, usage: Usage) -> Usage:
-        tokens = (self.input * usage.input_tokens + self.output * usage.output_tokens) / _MILLION
-        return usage.model_copy(update={"cost": tokens + self.call * usage.calls})
+        # A tenant's endpoint can report any count, and one that cannot be stored would fail its whole batch.
+        read, written = (min(max(count, 0), MOST_TOKENS) for count in (usage.input_tokens, usage.output_tokens))
+        cost = (self.input * read + self.output * written) / _MILLION + self.call * usage.calls
+        return Usage(calls=usage.calls, input_tokens=read, output_tokens=written, cost=cost)
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,8 @@ from greenroom_common.storage.mongo import Database, Row
 
 FORMAT = 1
 REMEMBERED_STAMPS = 500
+# A younger batch may be only partly written, and its stamp would be taken for that part alone.
+LONGEST_WRITE = timedelta(minutes=2)
 TOTAL_LIFE = timedelta(days=100)
 _SUMS = {name: {"$sum": f"${name}"} for name in ("calls", "input_tokens", "output_tokens", "cost")}
 
@@ -42,7 +44,8 @@ class Ledger:
         await self._rows.create_index([("organisation_id", 1), ("month", 1)])
         await self._rows.create_index("uncounted", sparse=True)
         await mongo.expire_rows(self.totals)
-        for stamp in await self._rows.distinct("uncounted", {"uncounted": {"$exists": True}}):
+        left_behind = {"uncounted": {"$exists": True}, "at": {"$lt": clock.now() - LONGEST_WRITE}}
+        for stamp in await self._rows.distinct("uncounted", left_behind):
             await self._count(stamp)
 
     async def record(self, charge: Charge) -> Usage:
@@ -56,11 +59,13 @@ class Ledger:
         query = {"_id": mongo.under(f"{organisation_id}/{folder}"), "purpose": {"$in": purposes}}
         return sum([_usage(row) async for row in self._rows.find(query)], NO_USAGE)
 
-    async def lines(self, organisation_id: str, month: str) -> list[UsageLine]:
+    async def lines(self, organisation_id: str, month: str, *, settled: bool = False) -> list[UsageLine]:
+        """`settled` leaves out the rows that are still on their way into a total."""
+        only = {"uncounted": {"$exists": False}} if settled else {}
         by = {name: f"${name}" for name in ("agent_id", "purpose", "item")}
         grouped = {"_id": by, **_SUMS, "credits": {"$sum": {"$cond": ["$credits", "$cost", 0]}}}
         stages: list[Row] = [
-            {"$match": {"organisation_id": organisation_id, "month": month}},
+            {"$match": {"organisation_id": organisation_id, "month": month, **only}},
             {"$group": grouped},
             {"$sort": {"_id": 1}},
         ]
@@ -125,6 +130,7 @@ def _row(charge: Charge, month: str) -> Row:
         "organisation_id": payer.organisation_id,
         "agent_id": payer.agent_id,
         "month": month,
+        "at": clock.now(),
         "purpose": charge.purpose,
         "item": charge.item,
         "credits": credits,

@@ -40,7 +40,8 @@ class MessageCounts:
             raise MessagesExhausted("This month's messages have been used up.")
         return row_id
 
-    async def release(self, payer: Payer, key: str, row_id: str, *, refund: bool) -> None:
+    async def release(self, payer: Payer, key: str, row_id: str | None = None, *, refund: bool) -> None:
+        row_id = row_id or _row_id(payer.organisation_id)
         change: Row = {"$pull": {"holds": digest(key)}}
         if refund:
             change["$inc"] = {"used": -1, _field(payer.agent_id): -1}

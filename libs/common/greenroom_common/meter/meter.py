@@ -10,7 +10,7 @@ from greenroom_common.api.budgets import Allowances, Spending, UsageReport
 from greenroom_common.api.outcomes import Usage
 from greenroom_common.api.problems import Invalid
 from greenroom_common.batching import Batcher
-from greenroom_common.meter.charges import Charge, Payer, Price
+from greenroom_common.meter.charges import FREE, Charge, Payer, Price
 from greenroom_common.meter.ledger import Ledger, money, this_month
 from greenroom_common.meter.messages import MessageCounts
 from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
@@ -44,8 +44,8 @@ class Meter:
         completion = await self._models.complete(call)
         usage = completion.usage
         if not usage.input_tokens and call.model in self._prices:  # an endpoint that reports none is not free
-            sizes = (len(to_json(part)) // BYTES_A_TOKEN for part in (call.messages, completion.text))
-            usage = Usage(calls=1, input_tokens=next(sizes), output_tokens=next(sizes))
+            written = _tokens_in(completion.text, [each.arguments for each in completion.calls])
+            usage = Usage(calls=1, input_tokens=_tokens_in(call.messages), output_tokens=written)
         return replace(completion, usage=await record(usage))
 
     async def embed(
@@ -53,6 +53,8 @@ class Meter:
     ) -> tuple[list[list[float]], Usage]:
         record = await self.admit(payer, key, "forecast", model, self._prices.get(model))
         vectors, usage = await self._models.embed(model, texts, seconds)
+        if not usage.input_tokens and model in self._prices:
+            usage = Usage(calls=usage.calls, input_tokens=_tokens_in(texts))
         return vectors, await record(usage)
 
     def price_of(self, *names: str) -> Price | None:
@@ -60,7 +62,9 @@ class Meter:
 
     async def admit(self, payer: Payer, key: str, purpose: Spending, item: str, price: Price | None) -> Recorder:
         """Raises if nothing is left. Otherwise make the call, and give its usage to the function that is returned."""
-        credits = (await self.allowances(payer.organisation_id)).credits if payer.takes_credits(purpose) else None
+        # A chat that messages pay for does not end over a tool that costs nothing.
+        on_credits = payer.takes_credits(purpose) and (payer.on_credits or price != FREE)
+        credits = (await self.allowances(payer.organisation_id)).credits if on_credits else None
         limits = [
             (this_month(), credits, "This month's credits are"),
             (payer.owner, payer.ceiling, "The run's cost ceiling is"),
@@ -73,9 +77,7 @@ class Meter:
         limited = credits is not None or payer.ceiling is not None
 
         async def record(usage: Usage) -> Usage:
-            return await self.ledger.record(
-                Charge(payer, key, purpose, item, price.of(usage) if price else usage, limited)
-            )
+            return await self.ledger.record(Charge(payer, key, purpose, item, (price or FREE).of(usage), limited))
 
         return record
 
@@ -95,6 +97,11 @@ class Meter:
         if held:
             await self._messages.release(payer, key, held, refund=False)
 
+    async def refund_message(self, payer: Payer, key: str) -> None:
+        """For a reply that a crash cut short, and that nobody takes up."""
+        if not await self.ledger.has(payer.organisation_id, key):
+            await self._messages.release(payer, key, refund=True)
+
     async def require_prices(self, organisation_id: str, models: Iterable[str], ceiling: Decimal | None) -> None:
         unpriced = [model for model in models if model not in self._prices]
         if unpriced and (ceiling is not None or (await self.allowances(organisation_id)).credits is not None):
@@ -105,11 +112,13 @@ class Meter:
         return Allowances.model_validate_json(row["allowances"]) if row else _UNLIMITED
 
     async def set_allowances(self, organisation_id: str, allowances: Allowances) -> None:
-        report = await self.report(organisation_id, this_month())
-        await self._messages.catch_up(organisation_id, report.lines)
+        month = this_month()
+        lines = await self.ledger.lines(organisation_id, month, settled=True)
+        spent = sum((line.credits for line in lines), Decimal(0))
+        await self._messages.catch_up(organisation_id, lines)
         await self.ledger.totals.update_one(
-            {"_id": f"{organisation_id}/{report.month}"},
-            {"$max": {"spent": Decimal128(report.credits_used)}, "$set": {"organisation_id": organisation_id}},
+            {"_id": f"{organisation_id}/{month}"},
+            {"$max": {"spent": Decimal128(spent)}, "$set": {"organisation_id": organisation_id}},
             upsert=True,
         )
         row = {"format": FORMAT, "organisation_id": organisation_id, "allowances": allowances.model_dump_json()}
@@ -135,6 +144,10 @@ class Meter:
     async def _spent(self, organisation_id: str, total: str) -> Decimal:
         row = await self._total_reader.submit(f"{organisation_id}/{total}")
         return money(row["spent"]) if row else Decimal(0)
+
+
+def _tokens_in(*parts: object) -> int:
+    return len(to_json(parts)) // BYTES_A_TOKEN
 
 
 def _no_price(model: str) -> str:

@@ -117,13 +117,19 @@ class ExternalAgent:
     async def _send(self, body: bytes, headers: Mapping[str, str]) -> EndpointReply:
         try:
             async with self._http.stream("POST", self._url, content=body, headers=headers) as response:
-                cookies = ((each.name, each.value or "") for each in response.cookies.jar)
-                self._scene.progress.cookies |= {name: value for name, value in cookies if (name + value).isascii()}
+                self._keep_cookies(response)
                 return await self._read(response)
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             unreached = isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.InvalidURL)
             advice = " Check `endpoint.url`, and that the agent is running." if unreached else ""
             raise unavailable(f"{self._shown_url}: {why_unreachable(error)}.{advice}") from None
+
+    def _keep_cookies(self, response: httpx2.Response) -> None:
+        """They are saved with the progress, so one that echoes a secret is left out."""
+        for cookie in response.cookies.jar:
+            pair = f"{cookie.name}={cookie.value}"
+            if pair.isascii() and self._scene.credentials.redact(pair) == pair:
+                self._scene.progress.cookies[cookie.name] = cookie.value or ""
 
     async def _read(self, response: httpx2.Response) -> EndpointReply:
         content_type = response.headers.get("content-type", "").lower()
@@ -143,10 +149,13 @@ class ExternalAgent:
         stream = EventStream()
         events: list[StreamEvent] = []
         async for chunk in chunks:
-            for event in stream.feed(chunk):
+            for event in map(self._redacted, stream.feed(chunk)):
                 if replies.ends_stream(self._endpoint, event):
                     return replies.read_stream(self._endpoint, events, end=event)
-                events.append(replace(event, data=self._scene.credentials.redact(event.data)))
+                events.append(event)
         last = stream.unfinished()
-        end = last if last and replies.ends_stream(self._endpoint, last) else None
+        end = self._redacted(last) if last and replies.ends_stream(self._endpoint, last) else None
         return replies.read_stream(self._endpoint, events, end=end, mid_event=last is not None)
+
+    def _redacted(self, event: StreamEvent) -> StreamEvent:
+        return replace(event, data=self._scene.credentials.redact(event.data))

@@ -1,4 +1,5 @@
 import base64
+import html
 import re
 from collections.abc import Iterable
 
@@ -10,7 +11,7 @@ SHORTEST = 6
 def spellings(values: Iterable[str]) -> list[re.Pattern[str]]:
     """The forms in which a server may echo these values, longest first."""
     parts = {part for value in values for part in (value, value.split()[-1]) if len(part) >= SHORTEST}
-    forms = parts | {base64.b64encode(part.encode()).decode() for part in parts}
+    forms = parts | {base64.b64encode(part.encode()).decode() for part in parts} | set(map(html.escape, parts))
     return [re.compile("".join(map(_however_escaped, form))) for form in sorted(forms, key=len, reverse=True)]
 
 
