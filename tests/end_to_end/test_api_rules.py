@@ -9,6 +9,8 @@ from greenroom import AgentConfig, Greenroom, Invalid, NewOrganisation, Unavaila
 from greenroom_common.internal_http import HttpServices
 from greenroom_common.requests.catalog import GetAgent
 from greenroom_gateway.main import public_app
+from tests.identity import operations
+from tests.identity.operations import one_of_everything
 from tests.stacks import OPERATOR_KEY
 from tests.support import loopback_server, replay
 
@@ -16,8 +18,8 @@ JSON = {"Content-Type": "application/json"}
 TEST = replay().model_dump()
 OPERATIONS = [
     (method.upper(), path.removeprefix("/v1"), operation["operationId"])
-    for path, operations in public_app().openapi()["paths"].items()
-    for method, operation in operations.items()
+    for path, methods in public_app().openapi()["paths"].items()
+    for method, operation in methods.items()
 ]
 
 
@@ -48,26 +50,12 @@ def test_the_operator_and_an_organisation_cannot_do_each_others_work(local_team)
 
 
 def test_the_things_of_another_organisation_are_not_found(team, stack):
-    agent = team.agent(replay(id="t"))
-    run = team.client.wait(team.start(agent)).id
-    before = team.client.agent(agent), team.client.test(agent, "t")
-    bodies = {
-        "revise_agent": {"name": "Taken over", "model": "small"},
-        "create_test": TEST,
-        "edit_test": TEST,
-        "preview_test": {"test": TEST},
-    }
-
+    ids = one_of_everything(team)
     with stack.team(team.model) as stranger:
-        for method, path, name in OPERATIONS:
-            if "{" in path:
-                url = path.format(agent_id=agent, test_id="t", run_id=run, revision=1, case=0)
-                reply = stranger.http.request(method, url, json=bodies.get(name), headers={"If-Match": "*"})
-                assert refusal(reply) == (404, []), name
-                assert method != "GET" or team.http.get(url).status_code == 200, name
-        assert list(stranger.client.agents()) == []
-
-    assert (team.client.agent(agent), team.client.test(agent, "t")) == before
+        for each in operations.OPERATIONS:
+            if each.path.startswith(("/agents/", "/runs/")):
+                assert refusal(each.send(stranger.http, ids)) == (404, []), each.name
+    assert team.client.test(ids["agent_id"], ids["test_id"]).version == 1
 
 
 def test_names_and_idempotency_keys_belong_to_one_organisation(local_team, local_stack):

@@ -1,6 +1,7 @@
 """What `from greenroom import ...` offers."""
 
 from greenroom.client import Greenroom
+from greenroom_common.api.access import NewKey, NewMember
 from greenroom_common.api.agents import Agent, AgentConfig, Deployment, KnowledgeDocument, Procedure
 from greenroom_common.api.budgets import Allowances
 from greenroom_common.api.chats import Chat, ChatMessage
@@ -9,7 +10,7 @@ from greenroom_common.api.conversations import AnswerPlace, AnswerToSave, RealCo
 from greenroom_common.api.endpoints import Endpoint
 from greenroom_common.api.events import CaseFinishedEvent, RunEvent, RunFinishedEvent, RunStartedEvent
 from greenroom_common.api.forecasts import Draft, Forecast
-from greenroom_common.api.organisations import NewOrganisation, OrganisationSettings
+from greenroom_common.api.organisations import NewOrganisation, OrganisationLimits, OrganisationSettings
 from greenroom_common.api.problems import (
     Conflict,
     EditedMeanwhile,
@@ -21,6 +22,7 @@ from greenroom_common.api.problems import (
     Problem,
     RunActive,
     TooLarge,
+    TooManyRequests,
     Unauthenticated,
     Unavailable,
 )
@@ -53,10 +55,13 @@ __all__ = [
     "Message",
     "Mock",
     "ModelOrAgentFailed",
+    "NewKey",
+    "NewMember",
     "NewOrganisation",
     "NewPreview",
     "NewRun",
     "NotFound",
+    "OrganisationLimits",
     "OrganisationSettings",
     "Problem",
     "Procedure",
@@ -73,6 +78,7 @@ __all__ = [
     "SimulationTest",
     "SuggestionRequest",
     "TooLarge",
+    "TooManyRequests",
     "Tool",
     "ToolCheck",
     "Unauthenticated",

@@ -11,11 +11,12 @@ import httpx2
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from greenroom_common.api.paging import MOST_ITEMS, Page
-from greenroom_common.api.problems import Problem, ProblemDetails, Unavailable
+from greenroom_common.api.problems import Problem, ProblemDetails, TooManyRequests, Unavailable
 
 Reply = TypeVar("Reply")
 
 RETRY_PAUSES = (0.2, 1.0, 3.0)
+RATE_LIMIT_PATIENCE_SECONDS = 300
 _PASSING_STATUSES = {502, 503, 504}
 
 
@@ -35,10 +36,28 @@ def if_match(version: int | None) -> dict[str, str]:
 reader: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
+class _PatientClient(httpx2.Client):
+    """Waits as long as a 429 asks. Such a request had no effect, so any may be sent again, a stream's too."""
+
+    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        patience = RATE_LIMIT_PATIENCE_SECONDS
+        while True:
+            response = super().send(request, **options)
+            if response.status_code != TooManyRequests.status:
+                return response
+            asked = response.headers.get("Retry-After", "")
+            pause = max(1, int(asked)) if asked.isdecimal() else 1
+            if pause > patience:
+                return response
+            response.close()
+            time.sleep(pause)
+            patience -= pause
+
+
 class Transport:
     def __init__(self, url: str, credential: str) -> None:
         self.url = url.rstrip("/").removesuffix("/v1")
-        self.http = httpx2.Client(
+        self.http = _PatientClient(
             base_url=self.url,
             headers={"Authorization": f"Bearer {credential.strip()}"},
             timeout=httpx2.Timeout(1000, connect=10),

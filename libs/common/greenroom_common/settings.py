@@ -1,16 +1,42 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from greenroom_common.api.addresses import Origin
 from greenroom_common.meter.charges import Price
 
 Positive = Annotated[int, Field(gt=0)]
 _LISTED = BeforeValidator(lambda given: given.replace(",", " ").split() if isinstance(given, str) else given)
 _JSON = BeforeValidator(lambda given: from_json(given) if isinstance(given, str) else given)
+
+
+def require_tls(url: str) -> str:
+    parts = urlsplit(url)
+    on_this_machine = parts.scheme == "http" and parts.hostname in {"localhost", "127.0.0.1", "::1"}
+    if not (on_this_machine or (parts.scheme == "https" and parts.hostname)):
+        raise ValueError("Must be an https:// URL, unless it is on this machine")
+    return url
+
+
+def _one_origin(origin: str) -> str:
+    if "*" in origin:
+        raise ValueError("List each origin; there are no wildcards")
+    return origin
 
 
 class ModelEndpoint(BaseModel):
@@ -58,6 +84,14 @@ class Settings(BaseSettings):
     secret_keys: Annotated[list[Annotated[SecretStr, Field(min_length=32)]], NoDecode, _LISTED] = []
     service_urls: dict[str, str] = {}
 
+    oidc_issuer: Annotated[str, AfterValidator(require_tls)] | None = None
+    oidc_audience: str | None = None
+    oidc_organisation_claim: str = "org_id"
+    oidc_role_claim: str = "role"
+    cors_origins: Annotated[list[Annotated[Origin, AfterValidator(_one_origin)]], NoDecode, _LISTED] = []
+    requests_per_minute: Positive = 60_000
+    audit_days: Annotated[int, Field(gt=0, le=36_500)] = 400
+
     max_replay_tests: Positive = 200
     max_simulation_tests: Positive = 25
     worker_capacity: Positive = 2400
@@ -67,6 +101,13 @@ class Settings(BaseSettings):
 
     local_key: Annotated[SecretStr, Field(min_length=32)] | None = None
     """The command line sets it for a stack on this machine: the owner's key of its one organisation."""
+
+    @field_validator("oidc_audience")
+    @classmethod
+    def _goes_with_the_issuer(cls, audience: str | None, info: ValidationInfo) -> str | None:
+        if "oidc_issuer" in info.data and bool(audience) != bool(info.data["oidc_issuer"]):
+            raise ValueError("Set both this and GREENROOM_OIDC_ISSUER, or neither")
+        return audience
 
     @model_validator(mode="after")
     def _keep_the_openai_key_at_its_endpoint(self) -> Self:

@@ -26,6 +26,8 @@ def problem_response(problem: Problem, headers: dict[str, str] | None = None) ->
     details = problem.details
     if details.status == 401:
         headers = {"WWW-Authenticate": "Bearer"}
+    if details.retry_after is not None:
+        headers = {"Retry-After": str(details.retry_after)}
     return Response(details.model_dump_json(exclude_none=True), details.status, headers, PROBLEM_JSON)
 
 

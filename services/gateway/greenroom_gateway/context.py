@@ -17,7 +17,12 @@ from greenroom_common.requests import base as port
 from greenroom_common.settings import Settings
 from greenroom_common.storage.secrets import SecretStore
 from greenroom_gateway.accounts import Accounts
+from greenroom_gateway.audit import Audit
 from greenroom_gateway.domain.access import Caller
+from greenroom_gateway.domain.rate import RateLimit
+from greenroom_gateway.identity import Identity
+from greenroom_gateway.keys import Keys
+from greenroom_gateway.members import Members
 from greenroom_gateway.watching import Watching
 
 
@@ -25,6 +30,11 @@ from greenroom_gateway.watching import Watching
 class Gateway:
     settings: Settings
     accounts: Accounts
+    keys: Keys
+    members: Members
+    identity: Identity
+    audit: Audit
+    rate: RateLimit
     secrets: SecretStore
     meter: Meter
     services: port.Services

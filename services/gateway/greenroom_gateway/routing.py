@@ -1,5 +1,6 @@
-"""Every operation declares the role that it needs, and the caller is checked before the body is read."""
+"""The way of every request: identity, rate, audit, role, and only then the body."""
 
+import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -7,9 +8,12 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
+from starlette.responses import StreamingResponse
 
-from greenroom_common.api.problems import FieldError, Malformed, TooLarge, Unauthenticated
+from greenroom_common.api.problems import FieldError, Malformed, TooLarge
+from greenroom_gateway.context import Gateway
 from greenroom_gateway.domain.access import Need, require
+from greenroom_gateway.rechecking import while_allowed
 
 ROLE = "x-role"
 BODY_LIMIT = "x-max-body-bytes"
@@ -17,6 +21,7 @@ BODY_LIMIT = "x-max-body-bytes"
 BODY_BYTES = 32 * 2**20
 LARGE_BODY_BYTES = 64 * 2**20
 BYTES_FOR_EACH_VALUE = 128
+_READING = {"GET", "HEAD"}
 
 
 def needs(role: Need, *, large: bool = False) -> dict[str, Any]:
@@ -77,12 +82,24 @@ class _GuardedRoute(APIRoute):
         need, limit = declared[ROLE], declared[BODY_LIMIT]
 
         async def guarded(request: Request) -> Response:
-            scheme, _, credential = request.headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not credential.strip():
-                raise Unauthenticated("Send an API key as `Authorization: Bearer KEY`.")
-            request.state.caller = await request.app.state.gateway.accounts.identify(credential.strip())
-            require(request.state.caller, need)
-            return await handle(_ReadRequest(request, await _body(request, limit)))
+            gateway: Gateway = request.app.state.gateway
+            authorization = request.headers.get("authorization", "")
+            caller = request.state.caller = await gateway.identity.identify(authorization)
+            gateway.rate.admit(caller, time.monotonic())
+
+            async def act() -> Response:
+                require(caller, need)
+                return await handle(_ReadRequest(request, await _body(request, limit)))
+
+            async def recheck() -> None:
+                require(await gateway.identity.identify(authorization), need)
+
+            if request.method not in _READING:
+                return await gateway.audit.recording(caller, self.name, request.path_params, act)
+            response = await act()
+            if isinstance(response, StreamingResponse):
+                response.body_iterator = while_allowed(response.body_iterator, recheck)
+            return response
 
         return guarded
 

@@ -1,12 +1,25 @@
+import re
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from greenroom_common.api.base import ModelName, Name, Shape
+from greenroom_common.api.base import ModelName, Name, Shape, invalid
 from greenroom_common.api.problems import Invalid
 
 Role = Literal["member", "viewer", "editor", "admin", "owner"]
+
+ORGANISATION_ID = re.compile(r"org_(?:[0-9a-f]{24}|local)")
+
+
+def _unlike_our_ids(name: str) -> str:
+    if ORGANISATION_ID.fullmatch(name):
+        raise invalid("Must not have the form of a Greenroom organisation's id")
+    return name
+
+
+IssuersId = Annotated[str, Field(min_length=1, max_length=255, pattern=r"^[^\x00-\x1f\x7f]+$")]
+ExternalId = Annotated[IssuersId, AfterValidator(_unlike_our_ids)]
 
 
 class OrganisationSettings(Shape):
@@ -25,11 +38,23 @@ class OrganisationSettings(Shape):
             raise Invalid.field(field, f"The organisation does not allow {model}. It allows: {allowed}")
 
 
-class NewOrganisation(Shape):
-    name: Name
-    settings: OrganisationSettings = OrganisationSettings()
+class OrganisationLimits(Shape):
     max_concurrent_cases: Annotated[int, Field(ge=1, le=100_000)] | None = None
     """Across all its runs. Only the operator sets it."""
+    requests_per_minute: Annotated[int, Field(ge=1, le=100_000_000)] | None = None
+    """On each gateway replica. Unset, the deployment's default. Only the operator sets it."""
+
+
+class ExternalIdentity(Shape):
+    external_id: ExternalId | None
+    """What the issuer's tokens call the organisation."""
+
+
+class NewOrganisation(OrganisationLimits):
+    name: Name
+    settings: OrganisationSettings = OrganisationSettings()
+    external_id: ExternalId | None = None
+    """What the issuer's tokens call it. Only the operator sets it."""
 
 
 class Organisation(NewOrganisation):

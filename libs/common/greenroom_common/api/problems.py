@@ -37,6 +37,8 @@ class ProblemDetails(Shape):
     """When an answer has been saved before: its test."""
     text_only: list[dict[str, str]] | None = None
     """When a branch cannot be saved: messages to start from, to be sent back as `conversation`."""
+    retry_after: int | None = None
+    """With `too-many-requests`: the seconds to wait, as in the `Retry-After` header."""
 
 
 class Problem(Exception):
@@ -119,6 +121,10 @@ class Invalid(Problem):
 
 class PreconditionRequired(Problem):
     status, code = 428, "precondition-required"
+
+
+class TooManyRequests(Problem):
+    status, code = 429, "too-many-requests"
 
 
 class ModelOrAgentFailed(Problem):

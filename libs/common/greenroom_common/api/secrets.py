@@ -29,3 +29,9 @@ class Secret(Shape):
     name: str
     origin: str
     updated_at: datetime
+
+
+class Rotation(Shape):
+    reencrypted: int
+    remaining: int
+    """Secrets that are still under another key. Drop no key until this is 0."""

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import sha256
 
+from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from pymongo import UpdateOne
 
 from greenroom_common import clock
 from greenroom_common.api.problems import NotFound, Unavailable
-from greenroom_common.api.secrets import NewSecret, Secret
+from greenroom_common.api.secrets import NewSecret, Rotation, Secret
 from greenroom_common.batching import Batcher
 from greenroom_common.digests import digest
 from greenroom_common.settings import Settings
@@ -16,6 +19,7 @@ from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Database, Row
 
 FORMAT = 1
+ROTATION_BATCH = 500
 
 
 class SecretStore:
@@ -47,6 +51,21 @@ class SecretStore:
         """The values of those of these (name, origin) pairs that exist."""
         reads = [self._reader.submit(_id(organisation_id, *pair)) for pair in wanted]
         return {pair: self._open(row) for pair, read in zip(wanted, reads, strict=True) if (row := await read)}
+
+    async def rotate(self) -> Rotation:
+        """Seals every secret under the first key. One that no key opens is left as it is."""
+        stale = {"key_id": {"$ne": next(iter(self._ciphers))}}
+        found, done = self._rows.find(stale), 0
+        while rows := await found.to_list(ROTATION_BATCH):
+            writes = []
+            for row in rows:
+                with suppress(Unavailable, InvalidTag):
+                    # The nonce is in the filter, so that a value that was saved meanwhile is not overwritten.
+                    same = {"_id": row["_id"], "nonce": row["nonce"]}
+                    writes.append(UpdateOne(same, {"$set": self._seal(row["_id"], self._open(row))}))
+            if writes:
+                done += (await self._rows.bulk_write(writes, ordered=False)).modified_count
+        return Rotation(reencrypted=done, remaining=await self._rows.count_documents(stale))
 
     def _seal(self, row_id: str, value: str) -> Row:
         """The row's id is authenticated too, so a value that is copied to another row does not open."""

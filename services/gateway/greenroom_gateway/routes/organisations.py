@@ -4,7 +4,6 @@ from greenroom_common.api.organisations import (
     Organisation,
     OrganisationSettings,
 )
-from greenroom_gateway.accounts import new_key
 from greenroom_gateway.context import Calling, IdempotencyKey
 from greenroom_gateway.routing import needs, new_router
 
@@ -14,10 +13,9 @@ router = new_router("organisations")
 @router.post("/organisations", status_code=201, **needs("operator"))
 async def create_organisation(call: Calling, new: NewOrganisation, key: IdempotencyKey = None) -> CreatedOrganisation:
     """A repeat makes no second organisation, but does make another owner's key: the first is not kept."""
-    accounts, owner_key = call.gateway.accounts, new_key()
-    organisation = await accounts.create_organisation(call.id_for("org", key), new)
-    await accounts.add_key(organisation.id, owner_key, "owner")
-    return CreatedOrganisation(**dict(organisation), owner_key=owner_key)
+    organisation = await call.gateway.accounts.create_organisation(call.id_for("org", key), new)
+    owner = await call.gateway.keys.create_for_owner(organisation.id)
+    return CreatedOrganisation(**dict(organisation), owner_key=owner.key)
 
 
 @router.get("/organisation", **needs("viewer"))
