@@ -133,7 +133,7 @@ def test_a_refusal_names_the_field_as_the_caller_writes_it(local_team, path, bod
 
 def test_a_refusal_lists_a_hundred_faults_and_counts_them_all(local_team):
     problem = local_team.http.post("/agents", json={f"unknown{n}": n for n in range(2000)}).json()
-    assert (len(problem["errors"]), problem["detail"]) == (100, "name: Required (and 2001 more)")
+    assert (len(problem["errors"]), problem["detail"]) == (100, "name: Required (and 2000 more)")
 
 
 def test_odd_ids_are_not_found(team):

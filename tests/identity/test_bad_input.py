@@ -3,6 +3,7 @@
 from contextlib import closing
 from http.client import HTTPConnection
 
+import numpy  # noqa: F401 - hypothesis trips over it while the stack's thread is halfway through importing it
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
@@ -16,7 +17,7 @@ from schemathesis.specs.openapi.checks import (
 from tests.identity.operations import DOCUMENT, OPERATIONS, Absent, bearer, one_of_everything
 from tests.stacks import OPERATOR_KEY
 
-EXAMPLES = 4
+EXAMPLES = 5
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 WITH_BODY = [each for each in OPERATIONS if each.takes_body]
 

@@ -18,6 +18,19 @@ from greenroom_gateway.routing import needs, new_router
 router = new_router("runs")
 
 _RUN_ALL, _AFTER_CURRENT = NewRun(), StopRequest()
+_SERVER_SENT_EVENT = {
+    "type": "object",
+    "required": ["id", "event", "data"],
+    "properties": {
+        "id": {"type": "string"},
+        "event": {"type": "string"},
+        "data": {
+            "type": "string",
+            "contentMediaType": "application/json",
+            "contentSchema": {"$ref": "#/components/schemas/RunEvent"},
+        },
+    },
+}
 
 
 @router.post("/agents/{agent_id}/runs", status_code=202, **needs("editor", large=True))
@@ -83,7 +96,7 @@ async def get_result(call: Calling, run_id: str, case: Number) -> Result:
     responses={
         200: {
             "description": "The `data` of each server-sent event is a `RunEvent`, and its `id` is the sequence.",
-            "content": {"text/event-stream": {"schema": {"type": "string"}}},
+            "content": {"text/event-stream": {"schema": _SERVER_SENT_EVENT}},
         },
         204: {"description": "The run has ended, and you have seen all its events."},
     },
