@@ -4,6 +4,7 @@ from greenroom.operations.agents import AgentOperations
 from greenroom.operations.budgets import BudgetOperations
 from greenroom.operations.comparisons import ComparisonOperations
 from greenroom.operations.conversations import ConversationOperations
+from greenroom.operations.erasure import ErasureOperations
 from greenroom.operations.forecasts import ForecastOperations
 from greenroom.operations.organisation import OrganisationOperations
 from greenroom.operations.runs import RunOperations
@@ -20,6 +21,7 @@ class Greenroom(
     ComparisonOperations,
     ConversationOperations,
     ForecastOperations,
+    ErasureOperations,
 ):
     """One organisation's view of a Greenroom stack. A refusal raises a subclass of `Problem`."""
 

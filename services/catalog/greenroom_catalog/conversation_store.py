@@ -22,6 +22,8 @@ ASKED_MESSAGES = 6
 ASKED_CHARACTERS = 400
 LOTS = 2**32
 
+_NOT_ERASED = {"erased": {"$exists": False}}
+
 
 class ConversationStore:
     def __init__(self, database: Database) -> None:
@@ -35,7 +37,7 @@ class ConversationStore:
         agent, now = f"{organisation_id}/{agent_id}", clock.now()
         writes = [
             UpdateOne(
-                {"_id": f"{agent}/{each.id}"},
+                {"_id": f"{agent}/{each.id}", **_NOT_ERASED},
                 {
                     "$set": {"organisation_id": organisation_id, "agent": agent, **_columns(each)},
                     "$setOnInsert": {} if each.time else {"time": now},
@@ -44,12 +46,20 @@ class ConversationStore:
             )
             for each in {each.id: each for each in conversations}.values()
         ]
-        await self._rows.bulk_write(writes, ordered=False)
+        await mongo.upsert_all(self._rows, writes)
+
+    async def erase(self, request: AgentRequest[Any], conversation_id: str) -> None:
+        """An empty row keeps the id, so the conversation is dropped whenever it is sent again."""
+        empty = {"format": FORMAT, "organisation_id": request.organisation_id, "erased": True}
+        await self._rows.replace_one({"_id": f"{_agent(request)}/{conversation_id}"}, empty, upsert=True)
+
+    async def remove_all(self, request: AgentRequest[Any]) -> None:
+        await self._rows.delete_many({"_id": mongo.under(_agent(request))})
 
     async def get(
         self, request: AgentRequest[Any], conversation_id: str
     ) -> tuple[ConversationSummary, RealConversation]:
-        row = await self._rows.find_one({"_id": f"{_agent(request)}/{conversation_id}"})
+        row = await self._rows.find_one({"_id": f"{_agent(request)}/{conversation_id}", **_NOT_ERASED})
         if row is None:
             raise NotFound(f"There is no conversation {conversation_id!r}.")
         return _summary(row), RealConversation.model_validate_json(row["body"])

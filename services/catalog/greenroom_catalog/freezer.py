@@ -65,7 +65,8 @@ class Freezer:
             tests=[],
         )
         bodies = {inputs.agent_ref: encode(request.agent)} if request.agent else {}
-        async for portion in self._parted(request.organisation_id, brought, entries):
+        await self._documents.unclaimed.note(request.organisation_id, folder)
+        async for portion in self._parted(request.organisation_id, freezing.part_brought(record, brought), entries):
             for halves in portion:
                 ref = inputs.test_ref(len(inputs.tests))
                 bodies |= {script_ref(ref): halves.script, rubric_ref(ref): halves.rubric}
@@ -88,10 +89,13 @@ class Freezer:
         return brought, entries
 
     async def _parted(
-        self, organisation_id: str, brought: Sequence[TestDefinition], entries: Sequence[TestEntry]
+        self, organisation_id: str, brought: Sequence[Halves], entries: Sequence[TestEntry]
     ) -> AsyncIterator[Sequence[Halves]]:
         if brought:
-            yield [freezing.part(test, version=None) for test in brought]
+            yield brought
         for portion in in_portions(entries, size_of):
             definitions = await self._records.definitions(organisation_id, portion)
-            yield [freezing.part(test, entry.version) for entry, test in zip(portion, definitions, strict=True)]
+            yield [
+                freezing.part(test, entry.version, entry.conversation_id)
+                for entry, test in zip(portion, definitions, strict=True)
+            ]

@@ -10,11 +10,13 @@ from pymongo.errors import DuplicateKeyError
 
 from greenroom_catalog.domain.record import AgentRecord, StoredText, TestEntry
 from greenroom_common.api.agents import AgentConfig, AgentSummary
-from greenroom_common.api.problems import Conflict, NotFound, Problem
+from greenroom_common.api.problems import Conflict, Invalid, NotFound, Problem
 from greenroom_common.api.tests import Origin, TestDefinition
 from greenroom_common.caching import Once
 from greenroom_common.digests import digest
 from greenroom_common.ids import new_id
+from greenroom_common.jobs.erasing import Eraser
+from greenroom_common.messages.erasures import WholeAgent, WholeOrganisation
 from greenroom_common.requests.catalog import AgentRequest
 from greenroom_common.storage.documents import DocumentMissing, DocumentStore, encode
 from greenroom_common.storage.mongo import Database, Row
@@ -42,7 +44,8 @@ class NewTexts:
 
 
 class AgentRecords:
-    def __init__(self, database: Database, documents: DocumentStore) -> None:
+    def __init__(self, database: Database, documents: DocumentStore, eraser: Eraser) -> None:
+        self._eraser = eraser
         self._rows = database["catalog.agents"]
         self._documents = documents
         self._configs: Once[tuple[str, str], AgentConfig] = Once(CACHED_CONFIGS)
@@ -91,6 +94,9 @@ class AgentRecords:
 
     async def create(self, request: AgentRequest[Reply], record: AgentRecord, texts: NewTexts) -> AgentRecord:
         """Returns the record that has this id: the new one, or one made by an earlier try."""
+        # An id follows from an idempotency key, and a later pass of the erasure would take the new agent too.
+        if await self._eraser.has_erased(request.organisation_id, WholeAgent(agent_id=record.id), WholeOrganisation()):
+            raise Invalid.field("Idempotency-Key", "The agent or organisation that this key created has been deleted")
         await self._documents.put(request.organisation_id, {ref: texts.bodies[ref] for ref in record.refs})
         try:
             await self._rows.insert_one({"_id": _key(request), **_columns(request, record, stamp=1)})
@@ -123,6 +129,10 @@ class AgentRecords:
                 raise
         await self._documents.erase(request.organisation_id, *(before.refs | stored) - after.refs)
         return after
+
+    async def remove(self, request: AgentRequest[Reply]) -> None:
+        await self._rows.delete_one({"_id": _key(request)})
+        await self._documents.erase(request.organisation_id, request.agent_id)
 
     async def _swap(self, request: AgentRequest[Reply], record: AgentRecord, stamp: int) -> bool:
         try:

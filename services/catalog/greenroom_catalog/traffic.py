@@ -22,6 +22,8 @@ INSTRUCTION_CHARACTERS = 6000
 MOST_TAGS = 50
 # The sender's clock, or its time zone, may be ahead of ours.
 LEEWAY = timedelta(days=1)
+# A forecast removes its traffic when it ends. This is for one that never starts.
+TRAFFIC_LIFE = timedelta(hours=6)
 
 
 class TrafficFreezer:
@@ -34,22 +36,26 @@ class TrafficFreezer:
         return await self._context(request, await self._records.load(request))
 
     async def freeze(self, request: FreezeTraffic) -> FrozenTraffic:
-        async def tested_and_context(record: AgentRecord) -> tuple[list[str], DraftingContext]:
+        async def tested_and_context(record: AgentRecord) -> tuple[list[str], list[str], DraftingContext]:
             tested = [
                 _asks(test)
                 for portion in in_portions(record.tests, size_of)
                 for test in await self._records.definitions(request.organisation_id, portion)
             ]
-            return tested, await self._context(request, record)
+            sources = sorted({test.conversation_id for test in record.tests if test.conversation_id})
+            return tested, sources, await self._context(request, record)
 
-        tested, context = await self._records.reading(request, tested_and_context)
+        tested, sources, context = await self._records.reading(request, tested_and_context)
         until = clock.now()
         since = until - timedelta(days=request.days)
         total, asked = await self._conversations.sample(request, since, until + LEEWAY, SAMPLE)
         ref = f"{request.owner}/{new_id('traffic')}" if asked else None
         if ref:
-            traffic = Traffic(asked=asked, tested=tested, instructions=context.instructions, tags=context.tags)
-            await self._documents.put(request.organisation_id, {ref: encode(traffic)}, request.expires_at)
+            traffic = Traffic(
+                asked=asked, tested=tested, tested_from=sources, instructions=context.instructions, tags=context.tags
+            )
+            expires_at = min(request.expires_at or until + TRAFFIC_LIFE, until + TRAFFIC_LIFE)
+            await self._documents.put(request.organisation_id, {ref: encode(traffic)}, expires_at)
         return FrozenTraffic(agent_id=request.agent_id, ref=ref, conversations=total, since=since, until=until)
 
     async def _context(self, request: AgentRequest[Any], record: AgentRecord) -> DraftingContext:

@@ -2,6 +2,7 @@
 
 from contextlib import AbstractAsyncContextManager, nullcontext
 from datetime import timedelta
+from typing import Any
 
 from pymongo.errors import DuplicateKeyError
 
@@ -13,8 +14,9 @@ from greenroom_common.api.tests import MOST_MESSAGES
 from greenroom_common.digests import digest
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.messages.documents import Script
+from greenroom_common.messages.erasures import WholeAgent
 from greenroom_common.meter.charges import Payer
-from greenroom_common.requests.executor import ChatRequest, GetChat, SendChatMessage
+from greenroom_common.requests.executor import ChatRequest, DeleteChat, GetChat, SendChatMessage
 from greenroom_common.storage import mongo
 from greenroom_common.storage.documents import encode
 from greenroom_common.storage.mongo import Row
@@ -55,6 +57,13 @@ class Playground:
 
     async def get(self, request: GetChat) -> Chat:
         return _chat(request, await self._row(request))
+
+    async def delete(self, request: DeleteChat) -> None:
+        """A reply that is under way only updates the row, so it cannot bring the chat back."""
+        await self._rows.delete_one({"_id": (await self._row(request))["_id"]})
+
+    async def remove_chats(self, organisation_id: str, target: WholeAgent) -> None:
+        await self._rows.delete_many({"_id": mongo.under(f"{organisation_id}/{target.agent_id}")})
 
     async def send(self, request: SendChatMessage) -> Chat:
         agent = await self._revisions.get(request.organisation_id, request.agent.ref)
@@ -136,17 +145,17 @@ class Playground:
         )
         await Replier(scene, await Sandbox.open(scene, self._live)).reply()
 
-    async def _row(self, request: ChatRequest) -> Row:
+    async def _row(self, request: ChatRequest[Any]) -> Row:
         row = await self._rows.find_one({"_id": _key(request)})
         if row is None:
             raise NotFound(f"There is no chat {request.chat_id!r}.")
         return row
 
 
-def _key(request: ChatRequest) -> str:
+def _key(request: ChatRequest[Any]) -> str:
     return f"{request.organisation_id}/{request.agent_id}/{request.chat_id}"
 
 
-def _chat(request: ChatRequest, row: Row) -> Chat:
+def _chat(request: ChatRequest[Any], row: Row) -> Chat:
     turns = Progress.model_validate_json(row["progress"]).turns
     return Chat(id=request.chat_id, agent_id=request.agent_id, turns=turns, updated_at=row["updated_at"])

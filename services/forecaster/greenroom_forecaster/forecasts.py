@@ -19,6 +19,7 @@ from greenroom_common.storage.documents import DocumentMissing
 from greenroom_common.storage.mongo import Row
 from greenroom_forecaster.domain.findings import Findings
 
+COLLECTION = "forecaster.forecasts"
 FORMAT = 1
 SWEEP_SECONDS = 10
 POLL_SECONDS = 0.1
@@ -29,7 +30,7 @@ _GIVEN_UP = {"status": "failed", "detail": "The forecast was interrupted. Start 
 
 class Forecasts:
     def __init__(self, infrastructure: Infrastructure) -> None:
-        self._rows = infrastructure.database["forecaster.forecasts"]
+        self._rows = infrastructure.database[COLLECTION]
         self._documents = infrastructure.documents
         self._bus = infrastructure.bus
         self._stall = timedelta(seconds=infrastructure.settings.stall_seconds)
@@ -42,6 +43,8 @@ class Forecasts:
     async def start(self, request: StartForecast) -> Forecast:
         await mongo.insert_absent(self._rows, [_new_row(request)])
         row = await self._row(request)
+        if request.traffic.ref and request.traffic.ref != row.get("traffic_ref"):  # a repeat has frozen its own
+            await self._documents.erase(request.organisation_id, request.traffic.ref)
         require_same_request(str(row["days"]), str(request.days))
         await self._send(row)
         return await self._whole(row)
@@ -69,14 +72,16 @@ class Forecasts:
 
     async def record_ends(self, replies: list[ForecastEnded]) -> None:
         for reply in replies:
-            running = {"_id": reply.forecast_id, "organisation_id": reply.organisation_id, "status": "running"}
-            await self._rows.update_one(running, {"$set": await self._ending(reply)})
+            await self._end(reply)
 
     async def sweep(self) -> None:
         """Covers a crash between storing a forecast and sending its command, and a message that was set aside."""
         now = clock.now()
         stalled = {"status": "running", "created_at": {"$lt": now - self._stall}}
-        await self._rows.update_many(stalled, {"$set": _GIVEN_UP})
+        for row in await self._rows.find(stalled).to_list():
+            await self._end(
+                ForecastEnded(organisation_id=row["organisation_id"], forecast_id=row["_id"], result_ref=None)
+            )
         unsent = {"status": "running", "created_at": {"$lte": now}, "unsent": {"$exists": True}}
         for row in await self._rows.find(unsent).to_list():
             await self._send(row)
@@ -85,6 +90,16 @@ class Forecasts:
         if "unsent" in row:
             await self._bus.publish([FORECAST_COMMANDS.record(MakeForecast.model_validate(row["unsent"]))])
             await self._rows.update_one({"_id": row["_id"]}, {"$unset": {"unsent": ""}})
+
+    async def _end(self, reply: ForecastEnded) -> None:
+        """Only the findings outlive a forecast: its other documents quote conversations that they do not name."""
+        organisation_id, forecast_id = reply.organisation_id, reply.forecast_id
+        own, ending = {"_id": forecast_id, "organisation_id": organisation_id}, await self._ending(reply)
+        await self._rows.update_one({**own, "status": "running"}, {"$set": ending})
+        if row := await self._rows.find_one({**own, "result_ref": {"$exists": True}}, {"result_ref": 1}):
+            await self._documents.erase_all_but(organisation_id, forecast_id, row["result_ref"])
+        else:
+            await self._documents.erase(organisation_id, forecast_id)
 
     async def _ending(self, reply: ForecastEnded) -> Row:
         with suppress(DocumentMissing):
@@ -140,4 +155,4 @@ def _new_row(request: StartForecast) -> Row:
         expires_at=request.expires_at,
         trace=telemetry.current_trace(),
     )
-    return {**row, "status": "running", "unsent": command.model_dump()}
+    return {**row, "status": "running", "traffic_ref": command.traffic_ref, "unsent": command.model_dump()}

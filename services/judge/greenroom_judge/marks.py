@@ -7,6 +7,7 @@ from greenroom_common.api.judging import Agreement, Mark
 from greenroom_common.api.outcomes import Verdict
 from greenroom_common.api.paging import BY_NAME, Page
 from greenroom_common.comparing.agreement import agreement
+from greenroom_common.messages.erasures import SomeCases, WholeRun
 from greenroom_common.requests.judge import GetAgreement, ListMarks, MarkVerdict, RemoveMark
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Database
@@ -39,6 +40,13 @@ class Marks:
 
     async def remove(self, request: RemoveMark) -> None:
         await self._rows.delete_one({"_id": _key(request)})
+
+    async def remove_of_run(self, organisation_id: str, target: WholeRun) -> None:
+        await self._rows.delete_many({"_id": mongo.under(f"{organisation_id}/{target.run_id}")})
+
+    async def remove_of_cases(self, organisation_id: str, target: SomeCases) -> None:
+        of_run = mongo.under(f"{organisation_id}/{target.run_id}")
+        await self._rows.delete_many({"_id": of_run, "case": {"$in": target.cases}})
 
     async def of_run(self, request: ListMarks) -> Page[Mark]:
         folder, paging = f"{request.organisation_id}/{request.run_id}", request.paging

@@ -52,13 +52,15 @@ class Control:
         return await self._start(start, replayed)
 
     async def _start(self, request: StartRun, replayed: Replayed | None) -> Run:
+        organisation_id, folder = request.organisation_id, request.inputs.folder
         try:
             run = await self._begin(request, replayed)
         except Problem:
-            await self._documents.erase(request.organisation_id, request.inputs.folder)
+            await self._documents.erase(organisation_id, folder)
             raise
-        if run.started.inputs.folder != request.inputs.folder:
-            await self._documents.erase(request.organisation_id, request.inputs.folder)
+        if run.started.inputs.folder != folder:
+            await self._documents.erase(organisation_id, folder)
+        await self._documents.unclaimed.forget(organisation_id, folder)
         return await self._acknowledge(run)
 
     async def stop(self, request: StopRun) -> Run:
@@ -86,6 +88,8 @@ class Control:
                     customer_model=request.customer_model or judge_model,
                     baseline=await self._baselines.find(request),
                     replayed=replayed,
+                    max_concurrent_cases=request.organisation.max_concurrent_cases,
+                    keep_last_runs=request.organisation.settings.keep_last_runs,
                     expires_at=request.expires_at,
                     trace=telemetry.current_trace(),
                 )
@@ -133,6 +137,8 @@ class Control:
     async def _started_before(self, request: StartRun | FindRepeatedStart) -> RunState | None:
         if run := await self._runs.state(request.run_id):
             require_same_request(run.started.request_digest, request.request_digest)
+        elif await self._runs.log.is_erased(request.run_id):
+            raise Conflict("The run that was started with this Idempotency-Key has since been erased.")
         return run
 
     async def _adopted_judge(self, request: StartRun) -> str:

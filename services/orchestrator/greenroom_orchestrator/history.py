@@ -83,9 +83,12 @@ class History:
     async def results(self, organisation_id: str, run: Run, rows: Sequence[CaseRow]) -> list[Result]:
         refs = list({ref: None for row in rows for ref in _refs(row) if ref})
         bodies: dict[str | None, bytes] = {None: b"{}"}
-        bodies.update(zip(refs, await self._documents.bodies(organisation_id, refs), strict=True))
+        bodies.update((await self._documents.remaining(organisation_id, refs)).items())
         results = []
         for row in rows:
+            if not all(ref in bodies for ref in _refs(row)):
+                results.append(views.erased_result(run, row.facts))
+                continue
             script, rubric, performance, judgement = (bodies[ref] for ref in _refs(row))
             results.append(
                 views.result(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from weakref import WeakValueDictionary
 
-from pymongo import ReplaceOne
+from pymongo import DeleteOne, ReplaceOne
 
 from greenroom_common.api.outcomes import Outcome
 from greenroom_common.api.problems import NotFound
@@ -19,11 +19,13 @@ from greenroom_orchestrator.domain import views
 from greenroom_orchestrator.domain.events import CaseFinished, Event
 from greenroom_orchestrator.domain.state import RunState
 from greenroom_orchestrator.domain.views import CaseRow
+from greenroom_orchestrator.run_index import RunIndex
 
 RunCommit = Commit[RunState, Event]
 
 # Of several trials, a test's row shows the one that most needs attention.
 _ATTENTION: dict[Outcome, int] = {"passed": 0, "not_assessable": 1, "error": 2, "failed": 3}
+RUNS_A_LOOKUP = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,7 @@ class ReadModels:
         self._runs = database["orchestrator.runs"]
         self._cases = database["orchestrator.cases"]
         self._latest = database["orchestrator.latest"]
+        self.index = RunIndex(self._runs)
         self._changes: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
     async def prepare(self) -> None:
@@ -47,6 +50,7 @@ class ReadModels:
             self._runs.create_index([*agent, ("shelf", 1), *newest]),
             self._runs.create_index([*agent, ("adopted_judge", 1), *newest]),
             self._cases.create_index([("run_id", 1), ("sequence", 1)]),
+            self.index.prepare(),
             mongo.expire_rows(self._runs),
             mongo.expire_rows(self._cases),
         )
@@ -72,6 +76,16 @@ class ReadModels:
         await _replace_lower_ranks(self._runs, [_run_columns(run, last.version)])
         if change := self._changes.pop(last.stream, None):
             change.set()
+
+    async def remove(self, organisation_id: str, agent_id: str, run_id: str) -> None:
+        """Leaves what a rebuild would: where this run had a test's latest result, an earlier run's takes its place."""
+        await self._runs.delete_one({"_id": run_id, "organisation_id": organisation_id})
+        await self._cases.delete_many({"_id": mongo.under(run_id), "organisation_id": organisation_id})
+        own = {"_id": mongo.under(f"{organisation_id}/{agent_id}"), "run_id": run_id}
+        if keys := await self._latest.distinct("_id", own):
+            earlier = await self._latest_left(organisation_id, agent_id, {key.rpartition("/")[2] for key in keys})
+            rows = [({"_id": key, "run_id": run_id}, earlier.get(key)) for key in keys]
+            await self._latest.bulk_write([ReplaceOne(old, new) if new else DeleteOne(old) for old, new in rows])
 
     def next_change(self, run_id: str) -> asyncio.Event:
         """Set when this process next updates the run. Another replica's updates are found by polling."""
@@ -126,6 +140,21 @@ class ReadModels:
         rows = await mongo.find_each(self._latest, [f"{organisation_id}/{agent_id}/{each}" for each in test_ids])
         return [Latest(row["run_id"], CaseFacts.model_validate_json(row["facts"])) for row in rows if row]
 
+    async def _latest_left(self, organisation_id: str, agent_id: str, test_ids: set[str]) -> dict[str, Row]:
+        """Goes back through the agent's history until each of these tests has a result."""
+        history = {"organisation_id": organisation_id, "agent_id": agent_id, "shelf": "history"}
+        runs = self._runs.find(history, {"ordinal": 1}).sort([("started_at", -1), ("_id", -1)])
+        found: list[Row] = []
+        while test_ids and (some := await runs.to_list(RUNS_A_LOOKUP)):
+            ordinals = {run["_id"]: run.get("ordinal", 0) for run in some}
+            cases = self._cases.find({"run_id": {"$in": list(ordinals)}, "test_id": {"$in": list(test_ids)}})
+            async for case in cases:
+                facts, run_id = CaseRow.model_validate_json(case["row"]).facts, case["run_id"]
+                if _can_be_latest(facts):
+                    found.append(_latest_row(organisation_id, agent_id, run_id, ordinals[run_id], facts))
+                    test_ids = test_ids - {facts.test_id}
+        return {row["_id"]: row for row in sorted(found, key=lambda row: row["rank"])}
+
     async def _case_rows(self, query: Row, order: str, most: int) -> list[CaseRow]:
         rows = self._cases.find(query, {"row": 1}, batch_size=most + 1).sort(order).limit(most)
         return [CaseRow.model_validate_json(row["row"]) for row in await rows.to_list()]
@@ -138,6 +167,11 @@ async def _replace_lower_ranks(collection: Collection, rows: Sequence[Row]) -> N
 
 def _run_columns(run: RunState, version: int) -> Row:
     started = run.started
+    links = {
+        "conversation_ids": sorted({test.conversation_id for test in started.inputs.tests if test.conversation_id}),
+        "baseline_id": started.baseline and started.baseline.run_id,
+        "rejudges": started.replayed and started.replayed.run_id,
+    }
     return {
         "_id": started.run_id,
         "rank": version,
@@ -146,6 +180,9 @@ def _run_columns(run: RunState, version: int) -> Row:
         "shelf": "previews" if run.expires_at else "history" if started.label is None else "labelled",
         "label": started.label,
         "started_at": started.at,
+        "ordinal": started.ordinal,
+        "finished": run.closed,
+        **{name: value for name, value in links.items() if value},
         "adopted_judge": started.judge_adopted and run.counts.graded > 0 and not run.expires_at,
         "complete": run.closed and run.stop is None and run.counts.graded > 0 and not run.expires_at,
         "view": views.run_view(run).model_dump_json(),
@@ -175,14 +212,19 @@ def _latest_columns(run: RunState, rows: Sequence[CaseRow]) -> list[Row]:
     started = run.started
     if started.label is not None or run.expires_at:
         return []
-    return [
-        {
-            "_id": f"{run.organisation_id}/{started.inputs.agent_id}/{row.facts.test_id}",
-            "rank": f"{started.ordinal:012d}/{_ATTENTION[row.facts.outcome]}/{row.facts.trial:04d}",
-            "organisation_id": run.organisation_id,
-            "run_id": started.run_id,
-            "facts": row.facts.model_dump_json(),
-        }
-        for row in rows
-        if row.facts.outcome != "not_run" and row.facts.purpose == "run"
-    ]
+    place = (run.organisation_id, started.inputs.agent_id, started.run_id, started.ordinal)
+    return [_latest_row(*place, row.facts) for row in rows if _can_be_latest(row.facts)]
+
+
+def _can_be_latest(facts: CaseFacts) -> bool:
+    return facts.outcome != "not_run" and facts.purpose == "run"
+
+
+def _latest_row(organisation_id: str, agent_id: str, run_id: str, ordinal: int, facts: CaseFacts) -> Row:
+    return {
+        "_id": f"{organisation_id}/{agent_id}/{facts.test_id}",
+        "rank": f"{ordinal:012d}/{_ATTENTION[facts.outcome]}/{facts.trial:04d}",
+        "organisation_id": organisation_id,
+        "run_id": run_id,
+        "facts": facts.model_dump_json(),
+    }

@@ -25,11 +25,18 @@ async def copy_answers(documents: DocumentStore, source: list[RunCommit], run_id
     for event in (event for commit in source for event in commit.events):
         if isinstance(event, CaseFinished) and event.case < run.planned and event.outcome != "not_run":
             execution = event.execution or Execution(failure=event.reason)
-            ref = execution.performance_ref and f"{folder}/answers/{event.case}"
+            ref = execution.performance_ref and new.answer_ref(event.case)
             copies += [(execution.performance_ref, ref, execution.size)] if execution.performance_ref and ref else []
             unpaid = {"performance_ref": ref, "usage": NO_USAGE, "customer_usage": NO_USAGE}
             executions[event.case] = execution.model_copy(update=unpaid)
+    await documents.unclaimed.note(run.organisation_id, folder)
+    copied: set[str] = set()
     for portion in in_portions(copies, lambda copy: copy[2]):
-        bodies = await documents.bodies(run.organisation_id, [original for original, _, _ in portion])
-        await documents.put(run.organisation_id, {copy[1]: body for copy, body in zip(portion, bodies, strict=True)})
+        bodies = await documents.remaining(run.organisation_id, [original for original, _, _ in portion])
+        remaining = {copy: bodies[original] for original, copy, _ in portion if original in bodies}
+        await documents.put(run.organisation_id, remaining)
+        copied |= remaining.keys()
+    for case in range(run.planned):
+        if script_ref(new.test_ref(run.case(case).test_index)) not in copied:
+            executions[case] = None  # its test has been erased
     return new, Replayed(run_id=run.started.run_id, executions=executions)

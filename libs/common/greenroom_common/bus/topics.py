@@ -16,6 +16,7 @@ from greenroom_common.messages.cases import (
     RunMessage,
     StopCases,
 )
+from greenroom_common.messages.erasures import Erasure
 from greenroom_common.messages.forecasts import ForecastEnded, MakeForecast
 from greenroom_common.messages.intake import ConversationReceived
 
@@ -93,6 +94,9 @@ FORECAST_COMMANDS: Topic[MakeForecast] = Topic(
 FORECAST_REPLIES: Topic[ForecastEnded] = Topic(
     "forecast-replies", "Forecasts whose work has ended.", ForecastEnded, lambda reply: reply.forecast_id
 )
+ERASURES: Topic[Erasure] = Topic(
+    "erasures", "What every service is to remove its own part of.", Erasure, lambda erasure: erasure.organisation_id
+)
 DEAD_LETTERS: Topic[bytes] = Topic(
     "dead-letters", "Records that could not be read or handled, unchanged.", bytes, lambda _: ""
 )
@@ -105,5 +109,6 @@ TOPICS: tuple[Topic[Any], ...] = (
     CONVERSATION_INTAKE,
     FORECAST_COMMANDS,
     FORECAST_REPLIES,
+    ERASURES,
     DEAD_LETTERS,
 )

@@ -11,10 +11,13 @@ from greenroom_common.bus.consuming import consume
 from greenroom_common.bus.port import Record
 from greenroom_common.bus.topics import CASE_REPLIES, Topic
 from greenroom_common.infrastructure import Infrastructure
+from greenroom_common.jobs.erasing import Eraser
 from greenroom_common.jobs.pool import Job, JobPool
 from greenroom_common.jobs.stops import Stops
 from greenroom_common.jobs.store import Lease, NewJob
 from greenroom_common.messages.cases import CaseCommand, CaseReply, StopCases
+from greenroom_common.messages.erasures import SomeCases, WholeRun
+from greenroom_common.storage import mongo
 from greenroom_common.storage.documents import DocumentMissing, DocumentStore, encode
 
 Command = TypeVar("Command", bound=CaseCommand)
@@ -60,8 +63,17 @@ class _Jobs(Generic[Command]):
             if isinstance(command, StopCases):
                 await self.stops.record(command)
             else:
-                jobs.append(NewJob(command.case_id, command.organisation_id, encode(command)))
+                jobs.append(NewJob(command.case_id, command.organisation_id, encode(command), command.cap))
         await self.pool.add(jobs)
+
+    async def remove_run(self, organisation_id: str, target: WholeRun) -> None:
+        """The texts go here too: only this service knows when its workers have lost their leases."""
+        await self.pool.drop(organisation_id, mongo.under(target.run_id))
+        await self._documents.erase(organisation_id, target.run_id)
+
+    async def remove_cases(self, organisation_id: str, target: SomeCases) -> None:
+        await self.pool.drop(organisation_id, {"$in": target.case_ids})
+        await self._documents.erase(organisation_id, *target.case_ids)
 
     async def work(self, job: Job) -> Record:
         command = self._kind.model_validate_json(job.lease.command)
@@ -82,9 +94,12 @@ async def working_on_cases(
     topic: Topic[Command | StopCases],
     kind: type[Command],
     worker: CaseWorker[Command],
+    eraser: Eraser,
     infrastructure: Infrastructure,
 ) -> AsyncIterator[None]:
     jobs = _Jobs(name, kind, worker, infrastructure)
+    eraser.on(WholeRun, jobs.remove_run)
+    eraser.on(SomeCases, jobs.remove_cases)
     consume(infrastructure.bus, topic, name, jobs.receive)
-    async with jobs.stops.running(), jobs.pool.running(alone=infrastructure.alone):
+    async with jobs.stops.running(), jobs.pool.running(alone=infrastructure.alone), eraser.running():
         yield

@@ -13,7 +13,7 @@ from greenroom_common.bus.port import Bus, Record
 from greenroom_common.jobs.store import JobStore, Lease, LeaseLost, NewJob
 from greenroom_common.retrying import repeating, until_done
 from greenroom_common.settings import Settings
-from greenroom_common.storage.mongo import Database
+from greenroom_common.storage.mongo import Database, Row
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ class JobPool:
         starting: list[NewJob] = []
         waiting: list[NewJob] = []
         for job in jobs:
-            if self._room_for(job.organisation_id):
+            if job.cap is None and self._room_for(job.organisation_id):
                 starting.append(job)
                 self._load[job.organisation_id] += 1
             else:
@@ -91,6 +91,12 @@ class JobPool:
         if waiting:
             self._backlog = True
             self._wake.set()
+
+    async def drop(self, organisation_id: str, ids: Row) -> None:
+        """Work on them stops now in this process, and in the others when they next renew."""
+        await self.store.drop(organisation_id, ids)
+        if self._load[organisation_id]:
+            await self._renew()
 
     def _room_for(self, organisation_id: str) -> int:
         """An organisation may hold only as many slots as are left free, so a newcomer always finds one."""

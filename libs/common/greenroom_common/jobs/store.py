@@ -16,6 +16,7 @@ from greenroom_common.batching import Batcher
 from greenroom_common.bus.port import Record
 from greenroom_common.bus.topics import RETENTION
 from greenroom_common.ids import new_id
+from greenroom_common.jobs import slots
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Database, Row
 
@@ -31,6 +32,8 @@ class NewJob:
     id: str
     organisation_id: str
     command: bytes
+    cap: int | None = None
+    """It starts only while its organisation has fewer capped jobs than this in hand."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,7 @@ class JobStore:
 
     async def prepare(self) -> None:
         await self._rows.create_index([("due", 1), ("organisation_id", 1)], partialFilterExpression=_UNDONE)
+        await slots.prepare(self._rows)
         await mongo.expire_rows(self._rows)
 
     async def add(self, starting: Sequence[NewJob], waiting: Sequence[NewJob]) -> list[Lease]:
@@ -60,6 +64,7 @@ class JobStore:
         leased = {"holder": holder, "attempt": 1, "due": now + self._term}
         rows = [
             {"_id": job.id, "organisation_id": job.organisation_id, "command": job.command, **state}
+            | ({"cap": job.cap} if job.cap else {})
             for jobs, state in ((starting, leased), (waiting, {"attempt": 0, "due": now}))
             for job in jobs
         ]
@@ -84,12 +89,14 @@ class JobStore:
     async def claim(self, organisation_id: str, most: int) -> list[Lease]:
         now, holder = clock.now(), new_id("holder")
         due = {"due": {"$lte": now}, "organisation_id": organisation_id}
-        rows = await self._rows.find(due, {"_id": 1}).sort("due").limit(most).to_list()
-        chosen = {"_id": {"$in": [row["_id"] for row in rows]}}
-        await self._rows.update_many(
-            {**chosen, **due}, {"$set": {"holder": holder, "due": now + self._term}, "$inc": {"attempt": 1}}
-        )
-        return [_lease(row) for row in await self._rows.find({**chosen, "holder": holder}).to_list()]
+        rows = await self._rows.find(due, {"cap": 1}).sort("due").limit(most).to_list()
+        lease = {"$set": {"holder": holder, "due": now + self._term}, "$inc": {"attempt": 1}}
+        if chosen := [row["_id"] for row in rows if "cap" not in row]:
+            await self._rows.update_many({"_id": {"$in": chosen}, **due}, lease)
+        if capped := [row for row in rows if "cap" in row]:
+            chosen += await slots.claim(self._rows, organisation_id, capped, now, lease, len(capped))
+        ours = {"_id": {"$in": chosen}, "holder": holder}
+        return [_lease(row) for row in await self._rows.find(ours).to_list()] if chosen else []
 
     async def renew(self, leases: Sequence[Lease]) -> list[Lease]:
         """Returns the leases that have been lost."""
@@ -130,11 +137,18 @@ class JobStore:
 
     async def mark_done(self, leases: Sequence[Lease]) -> None:
         """Needs no lease: the reply is out, and a successor could only send the same again."""
+        await self._close({"_id": {"$in": [lease.job_id for lease in leases]}})
+
+    async def drop(self, organisation_id: str, ids: Row) -> None:
+        """Ends the jobs whose ids match, without a reply. Their holders lose their leases."""
+        await self._close({"_id": ids, "organisation_id": organisation_id, **_UNDONE})
+
+    async def _close(self, jobs: Row) -> None:
         await self._rows.update_many(
-            {"_id": {"$in": [lease.job_id for lease in leases]}},
+            jobs,
             {
                 "$set": {"expires_at": clock.now() + RETENTION},
-                "$unset": dict.fromkeys(("due", "holder", "command", "reply"), ""),
+                "$unset": dict.fromkeys(("due", "holder", "command", "progress", "reply", "slot"), ""),
             },
         )
 

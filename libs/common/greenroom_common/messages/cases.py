@@ -37,6 +37,8 @@ class CaseCommand(CaseMessage):
     max_cost: Money | None = None
     expires_at: datetime | None = None
     """When the documents of a preview go."""
+    cap: int | None = None
+    """How many of the organisation's cases this kind of worker may have in hand, across its replicas."""
 
     def payer(self, kind: TestKind) -> Payer:
         on_credits = kind == "replay" or self.expires_at is not None

@@ -27,6 +27,11 @@ class Traffic(Shape):
     """The start of the agent's own, as the one source of facts."""
     tags: list[str]
     """Those that the saved tests use."""
+    tested_from: list[str] = []
+    """The conversations that saved tests were made from."""
+
+    def quotes(self, conversation_id: str) -> bool:
+        return conversation_id in self.tested_from or any(each.id == conversation_id for each in self.asked)
 
 
 class FrozenTraffic(Shape):

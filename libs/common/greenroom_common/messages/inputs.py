@@ -11,6 +11,8 @@ class FrozenTest(Shape):
     tags: list[str] = []
     size: int
     """Bytes of text, so that a page of results can be bounded before it is read."""
+    conversation_id: str | None = None
+    """The one that it was made from, so that erasure finds this copy whatever becomes of the test."""
 
 
 class CurrentAgent(Shape):
@@ -45,3 +47,7 @@ class FrozenInputs(Shape):
 
     def test_ref(self, index: int) -> str:
         return f"{self.folder}/{index}"
+
+    def answer_ref(self, case: int) -> str:
+        """The copy of another run's answer, which this run judges again."""
+        return f"{self.folder}/answers/{case}"

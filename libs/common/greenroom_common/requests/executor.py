@@ -3,20 +3,24 @@ from typing import ClassVar
 from greenroom_common.api.chats import Chat, ChatMessage
 from greenroom_common.api.organisations import OrganisationSettings
 from greenroom_common.messages.inputs import CurrentAgent
-from greenroom_common.requests.base import Request
+from greenroom_common.requests.base import Reply, Request
 
 
-class ChatRequest(Request[Chat]):
+class ChatRequest(Request[Reply]):
     service: ClassVar[str] = "executor"
     agent_id: str
     chat_id: str
 
 
-class GetChat(ChatRequest):
+class GetChat(ChatRequest[Chat]):
     pass
 
 
-class SendChatMessage(ChatRequest):
+class DeleteChat(ChatRequest[None]):
+    pass
+
+
+class SendChatMessage(ChatRequest[Chat]):
     agent: CurrentAgent
     message: ChatMessage
     message_id: str

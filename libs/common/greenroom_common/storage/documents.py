@@ -14,6 +14,7 @@ from pydantic import BaseModel, TypeAdapter
 from greenroom_common.batching import Batcher
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Database, Row
+from greenroom_common.storage.unclaimed import UnclaimedFolders
 
 Document = TypeVar("Document")
 
@@ -33,11 +34,13 @@ def encode(document: BaseModel) -> bytes:
 class DocumentStore:
     def __init__(self, database: Database) -> None:
         self._rows = database["documents"]
+        self.unclaimed = UnclaimedFolders(database)
         self._writer: Batcher[list[Row], None] = Batcher(self._insert)
         self._reader: Batcher[list[str], list[Row | None]] = Batcher(self._find)
 
     async def prepare(self) -> None:
         await mongo.expire_rows(self._rows)
+        await self.unclaimed.prepare()
 
     async def put(self, organisation_id: str, bodies: Mapping[str, bytes], expires_at: datetime | None = None) -> None:
         """The first body stored under a reference stays."""
@@ -51,13 +54,22 @@ class DocumentStore:
         await self._writer.submit(rows)
 
     async def bodies(self, organisation_id: str, refs: Sequence[str]) -> list[bytes]:
-        found = []
+        found = await self.remaining(organisation_id, refs)
+        try:
+            return [found[ref] for ref in refs]
+        except KeyError as missing:
+            raise DocumentMissing(*missing.args) from None
+
+    async def remaining(self, organisation_id: str, refs: Sequence[str]) -> dict[str, bytes]:
+        """The bodies by reference, without those that have been erased."""
+        found = {}
         for ref, row in zip(refs, await self._read(organisation_id, refs), strict=True):
-            body = row["body"]
-            if row["parts"] > 1:
-                rest = await self._read(organisation_id, [_part(ref, n) for n in range(1, row["parts"])])
-                body += b"".join(part["body"] for part in rest)
-            found.append(body)
+            if row and row["parts"] == 1:
+                found[ref] = row["body"]
+            elif row and all(
+                rest := await self._read(organisation_id, [_part(ref, n) for n in range(1, row["parts"])])
+            ):
+                found[ref] = b"".join(part["body"] for part in (row, *rest) if part)
         return found
 
     async def get(self, organisation_id: str, ref: str, reader: TypeAdapter[Document]) -> Document:
@@ -73,11 +85,14 @@ class DocumentStore:
                 {"$or": [{"_id": {"$in": some}}, *({"_id": mongo.under(key)} for key in some)]}
             )
 
-    async def _read(self, organisation_id: str, refs: Sequence[str]) -> list[Row]:
-        rows = await self._reader.submit([f"{organisation_id}/{ref}" for ref in refs])
-        if None in rows:
-            raise DocumentMissing(refs[rows.index(None)])
-        return [row for row in rows if row]
+    async def erase_all_but(self, organisation_id: str, folder: str, ref: str) -> None:
+        kept = f"{organisation_id}/{ref}"
+        await self._rows.delete_many(
+            {"_id": mongo.under(f"{organisation_id}/{folder}"), "$nor": [{"_id": kept}, {"_id": mongo.under(kept)}]}
+        )
+
+    async def _read(self, organisation_id: str, refs: Sequence[str]) -> list[Row | None]:
+        return await self._reader.submit([f"{organisation_id}/{ref}" for ref in refs])
 
     async def _insert(self, batches: list[list[Row]]) -> None:
         await mongo.insert_absent(self._rows, list(chain.from_iterable(batches)))

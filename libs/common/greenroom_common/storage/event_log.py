@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from pymongo.errors import DuplicateKeyError
 
 from greenroom_common import clock
+from greenroom_common.bus.topics import RETENTION
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Database, Row
 
@@ -19,6 +20,10 @@ FORMAT = 1
 
 class AppendConflict(Exception):
     """Someone else has written this version, or taken this turn in the lane."""
+
+
+class StreamErased(Exception):
+    """Its events are gone, and its name cannot be used again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +88,22 @@ class EventLog(Generic[Event]):
     async def read(self, stream: str, after: int = 0) -> list[Append[Event]]:
         span = {**mongo.under(stream), "$gt": _key(stream, after)}
         rows = await self._rows.find({"_id": span}).sort("_id").to_list()
+        if any("events" not in row for row in rows):
+            raise StreamErased(stream)
         return [Append(stream, row["version"], self._codec.validate_json(row["events"])) for row in rows]
+
+    async def erase(self, stream: str) -> None:
+        """For a closed stream. Its rows stay without their events, so a writer with an old state still conflicts.
+
+        The first stays for good, because it holds the stream's turn in its lane.
+        """
+        await self._rows.update_many({"_id": mongo.under(stream)}, {"$unset": {"events": ""}, "$set": {"closes": True}})
+        later = {**mongo.under(stream), "$gt": _key(stream, 1)}
+        await self._rows.update_many({"_id": later}, {"$min": {"expires_at": clock.now() + RETENTION}})
+
+    async def is_erased(self, stream: str) -> bool:
+        erased = {"_id": _key(stream, 1), "events": {"$exists": False}}
+        return await self._rows.find_one(erased, {"_id": 1}) is not None
 
     async def head(self, stream: str) -> Head | None:
         row = await self._last({"_id": mongo.under(stream)}, "_id")

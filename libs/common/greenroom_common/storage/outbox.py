@@ -42,9 +42,13 @@ class Outbox(Generic[State, Event]):
     ) -> None:
         self._marks = database[name]
         self._streams = streams
-        self._followers = followers
+        self._followers = dict(followers)
         self._feeds: dict[tuple[str, str], _Feed[State, Event]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+
+    def add_follower(self, name: str, follower: Follower[State, Event]) -> None:
+        """Call before the first commit is offered or recovered."""
+        self._followers[name] = follower
 
     async def expect(self, stream: str, organisation_id: str) -> None:
         """Call before a stream's first append, so that no crash leaves a stream that nobody follows."""
@@ -82,6 +86,12 @@ class Outbox(Generic[State, Event]):
             elif not behind:
                 await self._marks.delete_one({"_id": stream})
         return still_open
+
+    async def unsettled(self, organisation_id: str) -> list[str]:
+        return await self._marks.distinct("_id", {"organisation_id": organisation_id})
+
+    async def forget(self, stream: str) -> None:
+        await self._marks.delete_one({"_id": stream})
 
     async def close(self) -> None:
         for task in self._tasks:

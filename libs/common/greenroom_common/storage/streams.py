@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
@@ -10,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from greenroom_common.storage.event_log import Append, AppendConflict, EventLog, Turn
+from greenroom_common.storage.event_log import Append, AppendConflict, EventLog, StreamErased, Turn
 
 
 class Folded(Protocol):
@@ -67,7 +68,12 @@ class Streams(Generic[State, Event]):
 
     async def load(self, stream: str) -> Commit[State, Event] | None:
         latest = self._latest.get(stream)
-        for append in await self.log.read(stream, after=latest.version if latest else 0):
+        try:
+            appends = await self.log.read(stream, after=latest.version if latest else 0)
+        except StreamErased:
+            self._latest.pop(stream, None)
+            return None
+        for append in appends:
             latest = self._after(latest, append)
         if latest:
             self._remember(latest)
@@ -75,8 +81,9 @@ class Streams(Generic[State, Event]):
 
     async def history(self, stream: str) -> list[Commit[State, Event]]:
         commits: list[Commit[State, Event]] = []
-        for append in await self.log.read(stream):
-            commits.append(self._after(commits[-1] if commits else None, append))
+        with suppress(StreamErased):
+            for append in await self.log.read(stream):
+                commits.append(self._after(commits[-1] if commits else None, append))
         return commits
 
     def _after(self, before: Commit[State, Event] | None, append: Append[Event]) -> Commit[State, Event]:

@@ -20,7 +20,7 @@ class Halves:
     rubric: bytes
 
 
-def part(test: TestDefinition, version: int | None) -> Halves:
+def part(test: TestDefinition, version: int | None, conversation_id: str | None = None) -> Halves:
     assert test.id is not None
     shared = {"mocks": test.mocks, "checked_tools": sorted({tool for each in test.tool_checks for tool in each.tools})}
     if isinstance(test, ReplayTest):
@@ -39,8 +39,17 @@ def part(test: TestDefinition, version: int | None) -> Halves:
         kind=test.kind,
         tags=test.tags,
         size=len(script) + len(rubric),
+        conversation_id=conversation_id,
     )
     return Halves(facts, script, rubric)
+
+
+def part_brought(record: AgentRecord, tests: Sequence[TestDefinition]) -> list[Halves]:
+    """One with the id or the messages of a test that was saved from a conversation is a copy of that test."""
+    saved = [entry for entry in record.tests if entry.conversation_id]
+    by_id = {entry.id: entry.conversation_id for entry in saved}
+    by_text = {entry.text_key: entry.conversation_id for entry in saved}
+    return [part(test, None, by_id.get(test.id or "") or by_text.get(text_key(test))) for test in tests]
 
 
 def choose_saved(record: AgentRecord, ids: Sequence[str] | None, kind: TestKind | None) -> list[TestEntry]:

@@ -52,6 +52,11 @@ class TestEntry(Shape):
     position: int = 0
     """Never reused, so a cursor stays valid when tests are deleted."""
 
+    @property
+    def conversation_id(self) -> str | None:
+        kind, _, source_id = (self.origin.source if self.origin else "").partition("/")
+        return source_id if kind == "conversation" else None
+
 
 class DeletedTest(Shape):
     """Kept so that a late retry does not bring the test back, and its ETags fit no successor with its id."""
@@ -162,6 +167,12 @@ def remove_test(record: AgentRecord, test_id: str, expected: int | None) -> Agen
     _require_unchanged("test", current.version, expected)
     tests = [test for test in record.tests if test is not current]
     return remembering(record, [current]).model_copy(update={"tests": tests})
+
+
+def without_tests_from(record: AgentRecord, conversation_id: str) -> AgentRecord:
+    gone = [test for test in record.tests if test.conversation_id == conversation_id]
+    tests = [test for test in record.tests if test.conversation_id != conversation_id]
+    return remembering(record, gone).model_copy(update={"tests": tests})
 
 
 def remembering(record: AgentRecord, gone: Sequence[TestEntry]) -> AgentRecord:

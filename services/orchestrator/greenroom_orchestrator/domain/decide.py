@@ -46,8 +46,13 @@ class RequestStop:
 
 
 @dataclass(frozen=True, slots=True)
+class Abort:
+    """Ends the run without waiting for its workers."""
+
+
+@dataclass(frozen=True, slots=True)
 class LoseCase:
-    """A message about this case went to the dead letters."""
+    """A message about this case went to the dead letters, or its test was erased."""
 
     case: int
 
@@ -59,7 +64,7 @@ class Sweep:
     """Time in which no orchestrator was up is not held against a run."""
 
 
-Command = CaseReply | RequestStop | LoseCase | Sweep
+Command = CaseReply | RequestStop | Abort | LoseCase | Sweep
 
 
 def begin(started: RunStarted) -> list[Event]:
@@ -99,6 +104,9 @@ class _Decision:
                 self._finish(case, "error", "interrupted")
             case RequestStop():
                 self._stop(command.mode, "requested")
+            case Abort():
+                self._stop("now", "requested")
+                self._interrupt(self.run.answering)
             case Sweep():
                 self._sweep(command)
 

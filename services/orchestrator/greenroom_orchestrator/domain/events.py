@@ -52,6 +52,8 @@ class RunStarted(Fact):
     customer_model: str
     baseline: Baseline | None = None
     replayed: Replayed | None = None
+    max_concurrent_cases: int | None = None
+    keep_last_runs: int | None = None
     expires_at: datetime | None = None
     trace: str | None = None
 

@@ -59,6 +59,7 @@ def _execute(run: RunState, case: int) -> ExecuteCase:
         agent_id=inputs.agent_id,
         max_cost=inputs.settings.max_cost,
         expires_at=run.expires_at,
+        cap=run.started.max_concurrent_cases,
         agent_ref=side.agent_ref,
         settings=side.settings,
         customer_model=run.started.customer_model,

@@ -131,6 +131,11 @@ def result(
     )
 
 
+def erased_result(run: Run, facts: CaseFacts) -> Result:
+    rubric = Rubric(expectation="", name="(erased)")
+    return result(run, facts, Script(), rubric, Performance(detail="The texts of this case were erased."), Judgement())
+
+
 def latest_result(run_id: str, facts: CaseFacts, test: TestStamp) -> LatestResult | None:
     if facts.started_at and facts.started_at < test.created_at:
         return None  # the result of a deleted test that had the same id
