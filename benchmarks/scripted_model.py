@@ -44,7 +44,7 @@ class Asked:
     @property
     def data(self) -> Any:
         """What a helper model was given, which is JSON."""
-        return from_json(self.body["messages"][1]["content"])
+        return from_json(self.last)
 
 
 Reply = str | dict[str, Any] | web.StreamResponse | None

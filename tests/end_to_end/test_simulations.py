@@ -89,7 +89,15 @@ def test_only_the_customers_message_is_delivered(local_team, reply):
     assert said(local_team.preview(local_team.agent(), simulation(max_turns=1))) == ["Where is it?"]
 
 
-@pytest.mark.parametrize("slip", ["How can I assist you further?", "You want to cancel the order."])
+@pytest.mark.parametrize(
+    "slip",
+    [
+        "How can I assist you further?",
+        "You want to cancel the order.",
+        "You have been asked to cancel. The chat continues.",
+        "What do you want me to assist you with now?",
+    ],
+)
 def test_a_message_out_of_role_is_never_delivered(local_team, slip):
     local_team.model.script = customer_says(slip, "Can you help me?")
     assert said(local_team.preview(local_team.agent(), simulation(max_turns=1))) == ["Can you help me?"]

@@ -137,5 +137,5 @@ def test_the_fixed_prompt_and_schema_are_short_and_come_first(whole_chat):
         verdict_call(Evidence({"answer": text}, text, whole_chat), [text] * 3, "model", 1, roomy=False)
         for text in ("Yes.", "No.")
     )
-    assert (one.messages[0], one.reply_schema) == (other.messages[0], other.reply_schema)
-    assert len(one.messages[0]["content"]) + len(json.dumps(one.reply_schema.schema)) < 2500
+    assert (one.messages[:-1], one.reply_schema) == (other.messages[:-1], other.reply_schema)
+    assert sum(len(each["content"]) for each in one.messages[:-1]) + len(json.dumps(one.reply_schema.schema)) < 2500

@@ -31,7 +31,8 @@ _NOT_FOR_THE_AGENT = regex.compile(
     r"|\n\s*(?:agent|assistant|agente)\s*:(?s:.*)"
 )
 _OUT_OF_ROLE = regex.compile(
-    r"(?i)\Ayou (?:want|wish|would like) to\b[^?]*\Z|\b(?:how (?:can|may) i|anything else i can) (?:help|assist) you"
+    r"(?i)\Ayou (?:want|wish|would like|have been asked) to\b[^?]*\Z"
+    r"|\b(?:how (?:can|may) i|anything else i can|(?:want|like) me to) (?:help|assist) you"
     r"|\bwie kann ich (?:ihnen|dir) (?:\w+ )?(?:weiter)?helfen|\bcome posso aiutar(?:la|ti|vi)|\bpuis-je vous aider"
 )
 _FAREWELL = regex.compile(

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, get_args
 
 import regex
+from pydantic_core import from_json, to_json
 
 from greenroom_common.api.outcomes import Verdict
 from greenroom_common.api.results import JudgedRequirement
@@ -28,7 +29,13 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 _INSTRUCTIONS = prompt(__package__, "verdict.md")
 _CHAT_INSTRUCTIONS = f"{_INSTRUCTIONS}\n\n{prompt(__package__, 'simulation.md')}"
-_ENTRY = object_of({"explanation": TEXT, "quote": TEXT, "verdict": {"type": "string", "enum": VERDICTS}})
+# Two worked examples show the reply's form to a model whose server takes no schema.
+_EXAMPLES = [
+    {"role": role, "content": to_json(example[part]).decode()}
+    for example in from_json(prompt(__package__, "verdict_examples.json"))
+    for role, part in (("user", "given"), ("assistant", "reply"))
+]
+_ENTRY = object_of({"quote": TEXT, "explanation": TEXT, "verdict": {"type": "string", "enum": VERDICTS}})
 _KEY = regex.compile(r"r\d+")
 _WRITTEN_KEY = regex.compile(r'"(?:r\d++|verdict)"\s*+:', regex.IGNORECASE)
 _ESCAPE = regex.compile(r"\\++(?:u([0-9a-fA-F]{4})|[nrt])?")
@@ -55,9 +62,12 @@ def verdict_call(
     keyed = dict(zip(_keys(len(requirements)), requirements, strict=True))
     instructions = _CHAT_INSTRUCTIONS if evidence.whole_chat else _INSTRUCTIONS
     lengths = evidence.lengths() if any(map(is_about_length, requirements)) else {}
+    # What is judged comes last, after the requirements that it is read against.
+    context = {name: value for name, value in evidence.shown.items() if name in {"conversation", "customer", "goal"}}
+    system, case = briefing(instructions, {**context, "requirements": keyed, **lengths, **evidence.shown})
     return ModelCall(
         model,
-        briefing(instructions, {**evidence.shown, **lengths, "requirements": keyed}),
+        [system, *_EXAMPLES, case],
         seconds,
         reply_schema=_schema(len(requirements), evidence.whole_chat),
         max_tokens=(400 + 200 * len(requirements)) * (4 if roomy else 1),
