@@ -11,7 +11,7 @@ def read_settings() -> Settings:
     try:
         settings = Settings()
     except ValidationError as error:
-        faults = (f"{_variable(str(fault['loc'][0]))}: {fault['msg']}" for fault in error.errors())
+        faults = (": ".join([*map(_variable, fault["loc"][:1]), fault["msg"]]) for fault in error.errors())
         raise UsageError("\n".join(faults)) from None
     except ValueError as error:
         raise UsageError(f"A setting is not valid JSON: {error}") from None
@@ -28,5 +28,6 @@ def require_url(name: str, given: str, example: str) -> None:
     raise UsageError(f"{name} takes a URL such as {example}.")
 
 
-def _variable(name: str) -> str:
+def _variable(field: object) -> str:
+    name = str(field)
     return name.upper() if name.upper().startswith("OPENAI_") else f"GREENROOM_{name.upper()}"

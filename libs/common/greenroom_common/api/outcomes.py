@@ -1,7 +1,9 @@
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import PlainSerializer
 
 from greenroom_common.api.base import Shape
 
@@ -59,7 +61,7 @@ class Usage(Shape):
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
-    cost: Decimal = Decimal(0)
+    cost: Annotated[Decimal, PlainSerializer(lambda amount: f"{amount:f}", str, when_used="json")] = Decimal(0)
 
     def __add__(self, other: "Usage") -> "Usage":
         if not other.calls:
