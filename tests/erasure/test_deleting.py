@@ -1,6 +1,6 @@
 import pytest
 
-from greenroom import Greenroom, NotFound, Unauthenticated
+from greenroom import Allowances, Conflict, Greenroom, Invalid, NewOrganisation, NotFound, Unauthenticated
 from tests.conversations import traffic
 from tests.erasure.searching import holding, planted
 from tests.stacks import OPERATOR_KEY
@@ -48,7 +48,8 @@ def test_deleting_an_organisation_leaves_only_tombstones_and_the_operators_audit
             team.client.organisation()
         with pytest.raises(NotFound):
             operator.delete_organisation(team.id)
-    eventually(lambda: all(name.endswith((".tombstones", ".audit")) for name in holding(stack, team.id)))
+    staying = (".tombstones", ".deletions", ".audit")
+    eventually(lambda: all(name.endswith(staying) for name in holding(stack, team.id)))
     assert holding(stack, text) == set()
 
 
@@ -63,6 +64,34 @@ def test_a_deletion_that_failed_after_the_keys_stopped_can_be_repeated(local_sta
         operator.delete_organisation(local_team.id)
 
     assert holding(local_stack, text) == set()
+
+
+def test_the_idempotency_key_of_a_deleted_organisation_is_refused(local_stack):
+    new, key = NewOrganisation(name="Bakery"), planted()
+    with Greenroom(local_stack.url, OPERATOR_KEY) as operator:
+        deleted = operator.create_organisation(new, key).id
+        operator.delete_organisation(deleted)
+
+        with pytest.raises(Invalid, match="has been deleted"):
+            operator.create_organisation(new, key)
+        assert deleted not in [each.id for each in operator.organisations()]
+
+
+def test_the_organisation_that_a_local_stack_makes_at_each_start_cannot_be_deleted(local_stack):
+    with Greenroom(local_stack.url, OPERATOR_KEY) as operator, pytest.raises(Conflict, match="command line"):
+        operator.delete_organisation("org_local")
+
+
+def test_only_an_agent_that_exists_gets_a_limit_and_deleting_it_leaves_the_allowances_editable(local_team):
+    client, agent = local_team.client, local_team.agent()
+    with pytest.raises(Invalid) as refusal:
+        client.set_allowances(Allowances(agent_messages={agent: 1, "agent_typo": 1}))
+    assert [each.field for each in refusal.value.details.errors] == ["agent_messages.agent_typo"]
+    client.set_allowances(Allowances(agent_messages={agent: 1}))
+
+    client.delete_agent(agent)
+
+    assert client.set_allowances(Allowances(messages=5, agent_messages={agent: 1})).messages == 5
 
 
 def test_a_deleted_chat_leaves_no_text(local_stack, local_team):

@@ -54,6 +54,21 @@ def test_an_active_run_is_stopped_and_a_late_write_does_not_survive(local_stack,
     eventually(lambda: not holding(local_stack, text))
 
 
+@pytest.mark.parametrize("erased", ["/runs/{run}", "/agents/{agent}"])
+def test_the_event_stream_of_a_run_ends_cleanly_when_it_is_erased(local_team, erased):
+    team = local_team
+    agent, gate = team.agent(replay()), team.model.hold()
+    run = team.start(agent)
+    gate.wait_for(1)
+
+    with team.http.stream("GET", f"/runs/{run}/events") as stream:
+        team.http.delete(erased.format(run=run, agent=agent)).raise_for_status()
+        assert stream.read().endswith(b"\n\n")
+
+    gate.open()
+    assert team.http.get(f"/runs/{run}/events").status_code == 404
+
+
 def test_an_erasure_that_was_cut_off_after_its_tombstone_is_finished_without_the_caller(local_stack, local_team):
     team, text = local_team, planted()
     agent = team.agent()

@@ -8,6 +8,7 @@ from greenroom_common.api.chats import Chat, ChatMessage
 from greenroom_common.api.comparisons import Comparison
 from greenroom_common.api.conversations import AnswerPlace, AnswerToSave, RealConversation, SuggestionRequest
 from greenroom_common.api.endpoints import Endpoint
+from greenroom_common.api.erasure import ConversationTraces, TracedForecast, TracedResults
 from greenroom_common.api.events import CaseFinishedEvent, RunEvent, RunFinishedEvent, RunStartedEvent
 from greenroom_common.api.forecasts import Draft, Forecast
 from greenroom_common.api.organisations import NewOrganisation, OrganisationLimits, OrganisationSettings
@@ -42,6 +43,7 @@ __all__ = [
     "ChatMessage",
     "Comparison",
     "Conflict",
+    "ConversationTraces",
     "Deployment",
     "Draft",
     "EditedMeanwhile",
@@ -81,6 +83,8 @@ __all__ = [
     "TooManyRequests",
     "Tool",
     "ToolCheck",
+    "TracedForecast",
+    "TracedResults",
     "Unauthenticated",
     "Unavailable",
 ]

@@ -1,24 +1,30 @@
 """Organisations."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from pymongo.errors import DuplicateKeyError
 
 from greenroom_common import clock
 from greenroom_common.api.organisations import ORGANISATION_ID, NewOrganisation, Organisation, OrganisationSettings
 from greenroom_common.api.paging import Page, Paging
-from greenroom_common.api.problems import Conflict, NotFound, require_same_request
+from greenroom_common.api.problems import Conflict, Invalid, NotFound, require_same_request
 from greenroom_common.batching import Batcher
 from greenroom_common.digests import digest
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Database, Row
+from greenroom_common.storage.organisations import remove_rows
 from greenroom_gateway.listing import newest_first
 
 FORMAT = 1
+LOCAL_ORGANISATION = "org_local"
 _TAKEN = "Another organisation has this external id."
 
 
 class Accounts:
     def __init__(self, database: Database) -> None:
-        self._rows = database["gateway.organisations"]
+        self._database = database
+        self._rows, self._deletions = database["gateway.organisations"], database["gateway.deletions"]
         self._reader: Batcher[str, Row | None] = Batcher(lambda ids: mongo.find_each(self._rows, ids))
 
     async def prepare(self) -> None:
@@ -28,6 +34,9 @@ class Accounts:
 
     async def create_organisation(self, organisation_id: str, new: NewOrganisation) -> Organisation:
         """Returns the organisation that has this id: the new one, or one made earlier."""
+        # An id follows from an idempotency key, and a later pass of the erasure would empty the new organisation.
+        if await self._deletions.find_one({"_id": organisation_id}):
+            raise Invalid.field("Idempotency-Key", "The organisation that this key created has been deleted")
         request_digest = digest(new.model_dump_json(exclude_defaults=True))
         row = {
             "_id": organisation_id,
@@ -71,6 +80,21 @@ class Accounts:
         except DuplicateKeyError:
             raise Conflict(_TAKEN) from None
         return await self.organisation(organisation_id)
+
+    @asynccontextmanager
+    async def deleting(self, organisation_id: str) -> AsyncIterator[None]:
+        """Goes around the other services' erasure. Until that has succeeded, the deletion can be asked for again."""
+        if organisation_id == LOCAL_ORGANISATION and await self.find(organisation_id):
+            raise Conflict("The command line works in this organisation, so it cannot be deleted.")
+        own = {"_id": organisation_id}
+        if await self._deletions.find_one({**own, "finished_at": None}) is None:
+            await self.organisation(organisation_id)
+            await mongo.insert_absent(self._deletions, [own])
+        # No credential is accepted without this row.
+        await self._rows.delete_one(own)
+        yield
+        await remove_rows(self._database, "gateway", organisation_id)
+        await self._deletions.update_one(own, {"$set": {"finished_at": clock.now()}})
 
 
 def _read(row: Row | None) -> Organisation | None:

@@ -11,7 +11,7 @@ from greenroom_common.api.organisations import NewOrganisation
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.requests.base import Services
 from greenroom_gateway import routes
-from greenroom_gateway.accounts import Accounts
+from greenroom_gateway.accounts import LOCAL_ORGANISATION, Accounts
 from greenroom_gateway.audit import Audit
 from greenroom_gateway.context import Gateway
 from greenroom_gateway.contract import completed
@@ -22,8 +22,6 @@ from greenroom_gateway.members import Members
 from greenroom_gateway.owners import Owners
 from greenroom_gateway.refusals import explain_refusals
 from greenroom_gateway.watching import Watching
-
-LOCAL_ORGANISATION = "org_local"
 
 
 def public_app() -> FastAPI:

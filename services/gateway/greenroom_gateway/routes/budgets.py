@@ -1,8 +1,10 @@
 from greenroom_common.api.budgets import Allowances, Estimate, Month, UsageReport
+from greenroom_common.api.paging import MOST_ITEMS, Paging
+from greenroom_common.api.problems import FieldError, Invalid
 from greenroom_common.api.runs import NewRun
 from greenroom_common.meter.ledger import this_month
-from greenroom_common.requests.catalog import SizeRun
-from greenroom_gateway.context import Calling
+from greenroom_common.requests.catalog import ListAgents, SizeRun
+from greenroom_gateway.context import Call, Calling
 from greenroom_gateway.routing import needs, new_router
 
 router = new_router("budgets")
@@ -18,6 +20,11 @@ async def get_allowances(call: Calling) -> Allowances:
 @router.put("/organisation/allowances", **needs("admin"))
 async def set_allowances(call: Calling, allowances: Allowances) -> Allowances:
     """What the month has used so far counts against them."""
+    # An id that is there already may be a deleted agent's, and what was read can always be saved again.
+    added = allowances.agent_messages.keys() - (await get_allowances(call)).agent_messages.keys()
+    if unknown := await _unknown_agents(call, added):
+        message = "There is no agent with this id"
+        raise Invalid.fields([FieldError(field=f"agent_messages.{each}", message=message) for each in sorted(unknown)])
     await call.gateway.meter.set_allowances(call.caller.organisation_id, allowances)
     return allowances
 
@@ -34,3 +41,13 @@ async def estimate_run(call: Calling, agent_id: str, new: NewRun = _RUN_ALL) -> 
     cases, messages = await call.ask(SizeRun, agent_id=agent_id, new=new)
     credits_left, messages_left = await call.gateway.meter.left(call.caller.organisation_id, agent_id)
     return Estimate(cases=cases, most_messages=messages, messages_left=messages_left, credits_left=credits_left)
+
+
+async def _unknown_agents(call: Call, agent_ids: set[str]) -> set[str]:
+    cursor = None
+    while agent_ids:
+        page = await call.ask(ListAgents, paging=Paging(limit=MOST_ITEMS, cursor=cursor))
+        agent_ids = agent_ids - {agent.id for agent in page.items}
+        if (cursor := page.next_cursor) is None:
+            break
+    return agent_ids

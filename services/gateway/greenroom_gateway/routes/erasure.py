@@ -1,7 +1,6 @@
 """The owner is asked first. It tells the other services itself; they are asked too, so that a 204 means done."""
 
 import asyncio
-from typing import cast
 
 from greenroom_common.api.erasure import ConversationTraces
 from greenroom_common.messages.erasures import Target, WholeAgent, WholeConversation, WholeOrganisation, WholeRun
@@ -10,8 +9,6 @@ from greenroom_common.requests.base import Services
 from greenroom_common.requests.catalog import FindAgent, GetConversation
 from greenroom_common.requests.executor import DeleteChat
 from greenroom_common.requests.orchestrator import GetRun
-from greenroom_common.storage import mongo
-from greenroom_common.storage.organisations import remove_rows
 from greenroom_gateway.context import Calling
 from greenroom_gateway.routing import needs, new_router
 
@@ -66,17 +63,9 @@ async def delete_agent(call: Calling, agent_id: str) -> None:
 @router.delete("/organisations/{organisation_id}", status_code=204, **needs("operator"))
 async def delete_organisation(call: Calling, organisation_id: str) -> None:
     """With all that it has. Its keys and tokens stop working first. If this fails, send it again."""
-    database = cast(mongo.Database, call.gateway.meter.ledger.totals.database)
-    unfinished, own = database["gateway.deletions"], {"_id": organisation_id}
-    if await unfinished.find_one(own) is None:
-        await call.gateway.accounts.organisation(organisation_id)
-        await mongo.insert_absent(unfinished, [own])
-    # No credential is accepted without this row.
-    await database["gateway.organisations"].delete_one(own)
     services = (erasure.EraseInCatalog, *_USERS_OF_THE_CATALOG, *_WORKERS)
-    await _erase(call.gateway.services, organisation_id, WholeOrganisation(), *services)
-    await remove_rows(database, "gateway", organisation_id)
-    await unfinished.delete_one(own)
+    async with call.gateway.accounts.deleting(organisation_id):
+        await _erase(call.gateway.services, organisation_id, WholeOrganisation(), *services)
 
 
 async def _erase(
