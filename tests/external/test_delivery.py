@@ -14,9 +14,9 @@ from tests.support import PATIENCE, Gate, eventually, replay
 ALLOWED = {"allow_real_actions": True}
 
 
-def is_healthy(port):
+def is_ready(port):
     try:
-        return httpx2.get(f"http://127.0.0.1:{port}/healthz", trust_env=False).is_success
+        return httpx2.get(f"http://127.0.0.1:{port}/readyz", trust_env=False).is_success
     except httpx2.TransportError:
         return False
 
@@ -29,7 +29,7 @@ def more_executors(stack, folder, count):
             command = [sys.executable, "-m", "greenroom_cli", "service", "executor", f"--port={port}"]
             started[port] = running.enter_context(child(command, folder / f"{port}.log", stack.processes.environment))
         for port, executor in started.items():
-            executor.wait_until(lambda port=port: is_healthy(port), PATIENCE)
+            executor.wait_until(lambda port=port: is_ready(port), PATIENCE)
         yield
 
 

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,22 @@ def parser() -> ArgumentParser:
     service = command("service", "run one service of a deployment")
     service.add_argument("name", choices=SERVICES)
     _address(service, "127.0.0.1", 8080)
+    service.add_argument("--metrics-port", type=int, metavar="PORT", help="serve Prometheus's /metrics on this port")
+
+    _admin_tasks(command("admin", "look after a deployment's data, or a local stack's"))
     return root
+
+
+def _admin_tasks(admin: ArgumentParser) -> None:
+    tasks = admin.add_subparsers(dest="task", required=True, metavar="TASK")
+    tasks.add_parser("prepare", help="create the topics and indexes that are missing")
+    tasks.add_parser("rebuild", help="make the read models again from the run log")
+    replay = tasks.add_parser("replay-events", help="publish run events again; without Kafka, print them")
+    replay.add_argument("--run", metavar="ID", help="only this run's")
+    replay.add_argument("--since", type=_time, metavar="TIME", help="ISO 8601; UTC unless it has an offset")
+    tasks.add_parser("dead-letters", help="list the records that were set aside")
+    retry = tasks.add_parser("retry-dead-letters", help="send them to their topics again")
+    retry.add_argument("ids", nargs="*", metavar="ID", help="default: all")
 
 
 def _file_commands(command: Callable[[str, str], ArgumentParser]) -> None:
@@ -157,6 +173,14 @@ def _positive(given: str) -> int:
     if not given.isdecimal() or int(given) < 1:
         raise ArgumentTypeError("must be a whole number, from 1")
     return int(given)
+
+
+def _time(given: str) -> datetime:
+    try:
+        time = datetime.fromisoformat(given)
+    except ValueError:
+        raise ArgumentTypeError("takes a time such as 2027-01-31 or 2027-01-31T09:00:00Z") from None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def _days(given: str) -> int:

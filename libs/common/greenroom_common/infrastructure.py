@@ -37,6 +37,15 @@ class Infrastructure:
 async def connected(settings: Settings, bus: Bus) -> AsyncIterator[Infrastructure]:
     assert settings.mongo_url is not None
     database = mongo.connect(settings.mongo_url.get_secret_value(), settings.namespace)
+    try:
+        async with assembled(settings, database, bus) as infrastructure:
+            yield infrastructure
+    finally:
+        database.client.close()
+
+
+@asynccontextmanager
+async def assembled(settings: Settings, database: mongo.Database, bus: Bus) -> AsyncIterator[Infrastructure]:
     models, egress = ModelClient(settings), Egress(settings)
     try:
         documents = DocumentStore(database)
@@ -47,4 +56,3 @@ async def connected(settings: Settings, bus: Bus) -> AsyncIterator[Infrastructur
         await bus.close()
         await models.close()
         await egress.close()
-        database.client.close()

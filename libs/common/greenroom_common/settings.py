@@ -9,6 +9,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    FilePath,
     SecretStr,
     ValidationInfo,
     field_validator,
@@ -75,6 +76,11 @@ class Settings(BaseSettings):
     data_dir: Path = user_data_path("greenroom")
     mongo_url: SecretStr | None = None
     kafka_url: str | None = None
+    kafka_tls: bool = False
+    kafka_ca_file: FilePath | None = None
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    kafka_username: str | None = None
+    kafka_password: SecretStr | None = None
     kafka_partitions: Positive = 6
     kafka_replicas: Positive = 1
     namespace: Annotated[str, Field(pattern=r"^[a-z0-9_-]{1,40}$")] = "greenroom"
@@ -116,6 +122,15 @@ class Settings(BaseSettings):
                 raise ValueError(
                     f"OPENAI_API_KEY goes only to OPENAI_BASE_URL. Give {name} in GREENROOM_MODELS another variable."
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _secure_kafka_wholly_or_not_at_all(self) -> Self:
+        if self.kafka_ca_file and not self.kafka_tls:
+            raise ValueError("GREENROOM_KAFKA_CA_FILE needs GREENROOM_KAFKA_TLS=true.")
+        sasl = (self.kafka_sasl_mechanism, self.kafka_username, self.kafka_password)
+        if any(sasl) and not all(sasl):
+            raise ValueError("Set all of GREENROOM_KAFKA_SASL_MECHANISM, _USERNAME and _PASSWORD, or none.")
         return self
 
     @property

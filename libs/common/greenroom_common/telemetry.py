@@ -17,7 +17,7 @@ def export_traces(service: str) -> None:
         return
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
     from opentelemetry.sdk.resources import Resource
-    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace import Span, SpanProcessor, TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
     class Provider(TracerProvider):
@@ -26,7 +26,13 @@ def export_traces(service: str) -> None:
                 return trace.NoOpTracer()
             return super().get_tracer(instrumenting_module_name, *args, **kwargs)
 
+    class WithoutQueries(SpanProcessor):
+        def on_start(self, span: Span, parent_context: object = None) -> None:
+            if "url.query" in (span.attributes or ()):  # a search may be for a customer's words
+                span.set_attribute("url.query", "REDACTED")
+
     provider = Provider(resource=Resource.create({"service.name": f"greenroom-{service}"}))
+    provider.add_span_processor(WithoutQueries())
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     trace.set_tracer_provider(provider)
 

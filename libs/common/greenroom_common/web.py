@@ -1,4 +1,4 @@
-"""What every HTTP server of ours shares: problem replies, a health check, and serving itself."""
+"""What every HTTP server of ours shares: problem replies, telemetry, and serving itself."""
 
 import asyncio
 import logging
@@ -10,7 +10,7 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from pymongo.errors import PyMongoError
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Scope
 
 from greenroom_common.api.problems import Problem, Unavailable
 from greenroom_common.storage.mongo import is_outage
@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 PROBLEM_JSON = "application/problem+json"
 # Longer than any client keeps a connection, so that a request never meets one that is closing.
 KEEP_ALIVE_SECONDS = 75
+_PROBES = {"/healthz", "/readyz"}
 
 
 def problem_response(problem: Problem, headers: dict[str, str] | None = None) -> Response:
@@ -31,8 +32,18 @@ def problem_response(problem: Problem, headers: dict[str, str] | None = None) ->
     return Response(details.model_dump_json(exclude_none=True), details.status, headers, PROBLEM_JSON)
 
 
-def application(**options: Any) -> FastAPI:
-    app = FastAPI(docs_url=None, redoc_url=None, redirect_slashes=False, **options)
+def application(*, observed: bool = True, **options: Any) -> FastAPI:
+    def unobserved(scope: Scope) -> bool:
+        return not observed or scope["path"] in _PROBES
+
+    app = FastAPI(
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        # FastAPI's own log records quote the input that it refused.
+        telemetry={"exclude": unobserved, "operation_spans": False, "logs": False, "auto_configure": False},
+        **options,
+    )
 
     @app.exception_handler(Problem)
     async def expected(_: Request, problem: Problem) -> Response:
@@ -48,10 +59,6 @@ def application(**options: Any) -> FastAPI:
     @app.exception_handler(Exception)
     async def unexpected(_: Request, __: Exception) -> Response:
         return problem_response(Problem("Something went wrong on our side. The service's log says what."))
-
-    @app.get("/healthz", include_in_schema=False)
-    async def alive() -> dict[str, str]:
-        return {"status": "ok"}
 
     return app
 

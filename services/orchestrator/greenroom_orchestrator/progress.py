@@ -7,13 +7,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from greenroom_common import clock
-from greenroom_common.bus.consuming import CAUSE_HEADER, ORIGIN_HEADER
 from greenroom_common.bus.port import Record
-from greenroom_common.bus.topics import CASE_HEADER, RETENTION
-from greenroom_common.digests import digest
+from greenroom_common.bus.topics import CASE_HEADER
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.messages.cases import CaseReply
-from greenroom_common.storage import mongo
+from greenroom_orchestrator.dead_letters import DeadLetters
 from greenroom_orchestrator.domain.decide import LoseCase, Sweep
 from greenroom_orchestrator.run_log import RunLog
 
@@ -25,11 +23,11 @@ SWEEP_SECONDS = 2
 class Progress:
     def __init__(self, runs: RunLog, infrastructure: Infrastructure) -> None:
         self._runs = runs
-        self._dead_letters = infrastructure.database["orchestrator.dead_letters"]
+        self._dead_letters = DeadLetters(infrastructure.database)
         self._sweep = Sweep(timedelta(seconds=infrastructure.settings.stall_seconds), clock.now())
 
     async def prepare(self) -> None:
-        await mongo.expire_rows(self._dead_letters)
+        await self._dead_letters.prepare()
 
     async def on_replies(self, replies: list[CaseReply]) -> None:
         by_run: defaultdict[str, list[CaseReply]] = defaultdict(list)
@@ -38,7 +36,7 @@ class Progress:
         await asyncio.gather(*(self._runs.handle(run_id, batch) for run_id, batch in by_run.items()))
 
     async def on_dead_letters(self, records: Sequence[Record]) -> None:
-        await mongo.insert_absent(self._dead_letters, [_dead_letter(record) for record in records])
+        await self._dead_letters.keep(records)
         for record in records:
             run_id, _, case = record.headers.get(CASE_HEADER, "").partition("/")
             if case.isdecimal():
@@ -50,18 +48,3 @@ class Progress:
                 await self._runs.handle(run_id, [self._sweep])
             except Exception:
                 log.exception("Run %s could not be swept; the others go on", run_id)
-
-
-def _dead_letter(record: Record) -> mongo.Row:
-    headers, now = dict(record.headers), clock.now()
-    topic = headers.pop(ORIGIN_HEADER, "")
-    return {
-        "_id": digest(topic, record.key, record.value),
-        "topic": topic,
-        "cause": headers.pop(CAUSE_HEADER, ""),
-        "key": record.key,
-        "value": record.value,
-        "headers": list(headers.items()),
-        "at": now,
-        "expires_at": now + RETENTION,
-    }

@@ -14,6 +14,7 @@ from greenroom_orchestrator.domain import outgoing
 from greenroom_orchestrator.domain.decide import Command, begin, decide
 from greenroom_orchestrator.domain.events import Event, RunStarted
 from greenroom_orchestrator.domain.state import RunState, evolve
+from greenroom_orchestrator.observing import observe
 from greenroom_orchestrator.read_models import ReadModels, RunCommit
 
 
@@ -36,12 +37,14 @@ class RunLog:
         await self.outbox.expect(started.run_id, started.organisation_id)
         commit = await self.streams.begin(started.run_id, begin(started), turn)
         self.outbox.offer(commit)
+        observe(commit)
         return commit.state
 
     async def handle(self, run_id: str, commands: Sequence[Command]) -> None:
         """One append for the whole batch."""
         if commit := await self.streams.change(run_id, lambda run: decide(run, commands, clock.now())):
             self.outbox.offer(commit)
+            observe(commit)
 
     async def state(self, run_id: str) -> RunState | None:
         commit = await self.streams.load(run_id)

@@ -1,9 +1,8 @@
 import logging
 from argparse import Namespace
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import uvloop
-from aiokafka.errors import KafkaError
 from pymongo.errors import PyMongoError
 
 from greenroom_cli.environment import read_settings
@@ -45,17 +44,22 @@ def _belongs_to_a_local_stack(settings: Settings) -> bool:
 def main(arguments: Namespace) -> int:
     settings, name = read_settings(), arguments.name
     require_keys(name, settings)
+    if arguments.metrics_port and arguments.metrics_port == arguments.port:
+        raise UsageError("--metrics-port and --port must differ: metrics are not for the public.")
     logs.to_standard_error()
     telemetry.export_traces(name)
 
     async def serve() -> None:
-        with listen(arguments.host, arguments.port) as listener:
-            async with one_service(name, settings, listener):
+        with (
+            listen(arguments.host, arguments.port) as listener,
+            nullcontext() if arguments.metrics_port is None else listen(arguments.host, arguments.metrics_port) as own,
+        ):
+            async with one_service(name, settings, listener, own):
                 log.info("The %s service is listening on %s", name, url_of(listener))
                 await until_told_to_stop()
 
     try:
         uvloop.run(serve())
-    except (PyMongoError, KafkaError) as error:
-        raise UsageError(f"The {name} service cannot reach MongoDB or Kafka: {error}") from None
+    except PyMongoError as error:
+        raise UsageError(f"The {name} service cannot reach MongoDB: {error}") from None
     return 0

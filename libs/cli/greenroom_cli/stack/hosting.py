@@ -10,10 +10,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
 
 from greenroom_cli.stack.services import SERVICES
-from greenroom_common import web
+from greenroom_common import metrics, web
 from greenroom_common.bus.memory import MemoryBus
 from greenroom_common.bus.port import Bus
 from greenroom_common.dispatch import DirectServices, Handlers
+from greenroom_common.health import Health
 from greenroom_common.infrastructure import Infrastructure, connected
 from greenroom_common.settings import Settings
 
@@ -26,22 +27,31 @@ async def all_services(settings: Settings, listener: socket.socket) -> AsyncIter
     from greenroom_gateway.main import wired_app
 
     async with AsyncExitStack() as stack:
-        infrastructure = await stack.enter_async_context(connected(settings, _bus(settings)))
-        handlers = await _start(stack, infrastructure, [name for name in SERVICES if name != "gateway"])
+        infrastructure = await stack.enter_async_context(connected(settings, bus_for(settings)))
+        handlers = await start_behind_the_gateway(stack, infrastructure)
         app = await wired_app(infrastructure, DirectServices(handlers))
+        Health(infrastructure.database, infrastructure.bus).add_probes(app)
         async with web.serving(app, listener, grace_seconds=1):
             _spare_the_collector()
             yield
 
 
 @asynccontextmanager
-async def one_service(name: str, settings: Settings, listener: socket.socket) -> AsyncIterator[None]:
+async def one_service(
+    name: str, settings: Settings, listener: socket.socket, metrics_listener: socket.socket | None = None
+) -> AsyncIterator[None]:
     from greenroom_common.internal_http import HttpServices, internal_app
 
     assert settings.internal_key is not None
     key = settings.internal_key.get_secret_value()
     async with AsyncExitStack() as stack:
-        infrastructure = await stack.enter_async_context(connected(settings, _bus(settings)))
+        infrastructure = await stack.enter_async_context(connected(settings, bus_for(settings)))
+        health = Health(infrastructure.database, infrastructure.bus)
+        if metrics_listener:
+            await _serve_metrics(stack, name, infrastructure, metrics_listener)
+        # Entered before the service, and so left after it: probes are answered for as long as it drains.
+        farewell = await stack.enter_async_context(AsyncExitStack())
+        same_port = farewell.enter_context(listener.dup())
         if name == "gateway":
             from greenroom_gateway.main import wired_app
 
@@ -50,9 +60,15 @@ async def one_service(name: str, settings: Settings, listener: socket.socket) ->
             app = await wired_app(infrastructure, services)
         else:
             app = internal_app(await _start(stack, infrastructure, [name]), key)
-        async with web.serving(app, listener):
+        async with health.watching(), web.serving(health.add_probes(app), listener):
             _spare_the_collector()
             yield
+            health.draining = True
+            await farewell.enter_async_context(web.serving(health.draining_app(), same_port, grace_seconds=1))
+
+
+async def start_behind_the_gateway(stack: AsyncExitStack, infrastructure: Infrastructure) -> Handlers:
+    return await _start(stack, infrastructure, [name for name in SERVICES if name != "gateway"])
 
 
 async def until_told_to_stop() -> None:
@@ -75,7 +91,19 @@ async def _start(stack: AsyncExitStack, infrastructure: Infrastructure, names: l
     return handlers
 
 
-def _bus(settings: Settings) -> Bus:
+async def _serve_metrics(
+    stack: AsyncExitStack, name: str, infrastructure: Infrastructure, listener: socket.socket
+) -> None:
+    from greenroom_common.metrics_http import metrics_app
+
+    await stack.enter_async_context(web.serving(metrics_app(name), listener, grace_seconds=1))
+    if name == "orchestrator":
+        from greenroom_orchestrator.dead_letters import DeadLetters
+
+        stack.enter_context(metrics.DEAD_LETTERS_HELD.read_from(DeadLetters(infrastructure.database).count))
+
+
+def bus_for(settings: Settings) -> Bus:
     if settings.kafka_url is None:
         return MemoryBus()
     from greenroom_common.bus.kafka import KafkaBus

@@ -7,6 +7,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 from tenacity import AsyncRetrying, RetryCallState, wait_exponential
 
+from greenroom_common import metrics
 from greenroom_common.api.problems import NotFound, Problem, field_error
 from greenroom_common.bus.port import Bus, Record
 from greenroom_common.bus.topics import DEAD_LETTERS, Topic
@@ -31,6 +32,7 @@ def consume(bus: Bus, topic: Topic[Carried], group: str, handler: Callable[[list
         # Erasure could not find a customer's text among the dead letters, so its sender has to send it again.
         value = b"" if topic.holds_text else record.value
         await bus.publish([Record(DEAD_LETTERS.name, record.key, value, headers)])
+        metrics.DEAD_LETTERS.add(1, {"topic": topic.name})
 
     async def handle_alone(record: Record, message: Carried) -> None:
         retrying = AsyncRetrying(wait=wait_exponential(0.1, max=5), stop=_is_poison, reraise=True)

@@ -1,18 +1,20 @@
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from aiokafka import ConsumerRecord
-from aiokafka.admin import NewTopic
-from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
+from aiokafka.errors import KafkaError
 from faststream import AckPolicy
 from faststream.kafka import KafkaBroker
 from faststream.message import StreamMessage
 
-from greenroom_common.bus.port import Record, RecordHandler
-from greenroom_common.bus.topics import TOPICS
+from greenroom_common.api.problems import Unavailable
+from greenroom_common.bus.kafka_access import create_topics, security
+from greenroom_common.bus.kafka_lag import backlogs_of
+from greenroom_common.bus.port import Backlog, Record, RecordHandler
 from greenroom_common.retrying import until_done
 from greenroom_common.settings import Settings
 
@@ -21,6 +23,9 @@ log = logging.getLogger(__name__)
 # An idempotent producer retries for ever, so the deadline has to be ours.
 PUBLISH_SECONDS = 30
 BATCH_RECORDS = 500
+JOIN_SECONDS = 20
+LAG_SECONDS = 8
+LEAVE_SECONDS = 20
 
 
 class KafkaBus:
@@ -29,6 +34,7 @@ class KafkaBus:
         self._prefix = f"{settings.namespace}."
         self._broker = KafkaBroker(
             settings.kafka_servers,
+            security=security(settings),
             client_id="greenroom",
             acks="all",
             enable_idempotence=True,
@@ -36,6 +42,9 @@ class KafkaBus:
             apply_types=False,
             logger=None,
         )
+        self._subscribers: dict[tuple[str, str], Any] = {}
+        self._joining: asyncio.Task[None] | None = None
+        self._tried, self._connected = asyncio.Event(), asyncio.Event()
 
     def subscribe(self, topic: str, group: str, handler: RecordHandler) -> None:
         # FastStream's batch subscriber sleeps after every empty poll. This one wakes on the first
@@ -67,29 +76,28 @@ class KafkaBus:
                 log.warning("Offsets of %s were not committed; the batch will come again: %r", topic, error)
 
         subscriber(deliver)
+        self._subscribers[topic, f"{group}.{topic}"] = subscriber
 
     async def start(self) -> None:
-        await self._broker.connect()
-        await self._create_topics()
-        await self._broker.start()
+        self._joining = asyncio.create_task(self._join())
+        await _within(JOIN_SECONDS, self._tried.wait(), "joining")
 
-    async def _create_topics(self) -> None:
-        admin = self._broker.config.admin_client
-        existing = set(await admin.list_topics())
-        missing = [
-            NewTopic(
-                self._prefix + topic.name,
-                num_partitions=self._settings.kafka_partitions,
-                replication_factor=self._settings.kafka_replicas,
-                topic_configs={"retention.ms": str(int(topic.retention.total_seconds() * 1000))},
-            )
-            for topic in TOPICS
-            if self._prefix + topic.name not in existing
-        ]
-        if missing:
-            for name, code, *why in (await admin.create_topics(missing)).topic_errors:
-                if code not in {0, TopicAlreadyExistsError.errno}:
-                    raise for_code(code)(f"Topic {name} could not be created: {why}")
+    async def _join(self) -> None:
+        await until_done(self._connect, "connecting to Kafka")
+        self._connected.set()
+        await asyncio.gather(
+            *(until_done(partial(_start, each), "joining a group") for each in self._subscribers.values())
+        )
+        self._tried.set()
+
+    async def _connect(self) -> None:
+        try:
+            await create_topics(self._settings)
+            await self._broker.connect()
+        except Exception:
+            self._tried.set()
+            await self._broker.stop()  # FastStream would take a half-made connection for a whole one
+            raise
 
     async def publish(self, records: Sequence[Record]) -> None:
         # A deadline for each slice: under one for them all, a long enough backlog could never get out.
@@ -97,24 +105,66 @@ class KafkaBus:
             await self._send(records[start : start + BATCH_RECORDS])
 
     async def _send(self, records: Sequence[Record]) -> None:
-        async with asyncio.timeout(PUBLISH_SECONDS):
-            acknowledgements = [
-                await self._broker.publish(
-                    record.value,
-                    self._prefix + record.topic,
-                    key=record.key.encode(),
-                    headers=dict(record.headers),
-                    no_confirm=True,
-                )
-                for record in records
-            ]
-            await asyncio.gather(*acknowledgements)
+        try:
+            async with asyncio.timeout(PUBLISH_SECONDS):
+                await self._connected.wait()
+                await asyncio.gather(*[await self._enqueue(record) for record in records])
+        except TimeoutError:
+            raise Unavailable("Kafka is unavailable. The request may have taken effect.") from None
+
+    async def _enqueue(self, record: Record) -> Awaitable[object]:
+        return await self._broker.publish(
+            record.value,
+            self._prefix + record.topic,
+            key=record.key.encode(),
+            headers=dict(record.headers),
+            no_confirm=True,
+        )
+
+    async def backlogs(self) -> list[Backlog] | None:
+        if not self._subscribers:
+            return []
+        consumers = {place: each.consumer for place, each in self._subscribers.items() if each.running}
+        if not (consumers and all(consumers.values())):
+            return None
+        admin, prefix = self._broker.config.admin_client, self._prefix
+        asked = (backlogs_of(admin, each, prefix + topic, group, prefix) for (topic, group), each in consumers.items())
+        try:
+            async with asyncio.timeout(LAG_SECONDS):
+                return list(chain(*await asyncio.gather(*asked)))
+        except (KafkaError, OSError):
+            return None
 
     async def stop_consuming(self) -> None:
-        await asyncio.gather(*(subscriber.stop() for subscriber in self._broker.subscribers))
+        # Publishing goes on, so a connection that is still being tried for is left to come.
+        subscribers, self._subscribers = self._subscribers.values(), {}
+        if self._connected.is_set():
+            await self._stop_joining()
+        await _within(LEAVE_SECONDS, asyncio.gather(*(each.stop() for each in subscribers)), "leaving")
 
     async def close(self) -> None:
-        await self._broker.stop()
+        await self._stop_joining()
+        await _within(LEAVE_SECONDS, self._broker.stop(), "closing")
+
+    async def _stop_joining(self) -> None:
+        if self._joining:
+            self._joining.cancel()
+            await asyncio.wait([self._joining])
+
+
+async def _start(subscriber: Any) -> None:
+    try:
+        await subscriber.start()
+    except Exception:
+        await subscriber.stop()
+        raise
+
+
+async def _within(seconds: float, step: Awaitable[object], doing: str) -> None:
+    try:
+        await asyncio.wait_for(step, seconds)
+    except TimeoutError:
+        log.warning("Kafka has not answered in %d s of %s; going on", seconds, doing)
 
 
 async def _unparsed(raw: ConsumerRecord) -> StreamMessage[Any]:

@@ -3,7 +3,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
-from greenroom_common.bus.port import Record, RecordHandler
+from greenroom_common.bus.port import Backlog, Record, RecordHandler
 from greenroom_common.retrying import until_done
 
 
@@ -33,6 +33,9 @@ class MemoryBus:
                 for handler in self._groups[topic].values()
             )
         )
+
+    async def backlogs(self) -> list[Backlog] | None:
+        return []
 
     async def stop_consuming(self) -> None:
         """Subscribers stay attached: with no queue, what they refused would be lost."""

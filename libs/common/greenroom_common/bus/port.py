@@ -11,6 +11,18 @@ class Record:
     headers: Mapping[str, str]
 
 
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    """What waits for one group on one partition."""
+
+    group: str
+    partition: int
+    position: int
+    waiting: int
+    ours: bool
+    """Whether it is for this process to move it on."""
+
+
 RecordHandler = Callable[[Sequence[Record]], Awaitable[None]]
 
 
@@ -20,10 +32,14 @@ class Bus(Protocol):
     def subscribe(self, topic: str, group: str, handler: RecordHandler) -> None:
         """Call before `start`. A batch is given to `handler` again and again until it returns."""
 
-    async def start(self) -> None: ...
+    async def start(self) -> None:
+        """If the broker is away it returns all the same, and joins later."""
 
     async def publish(self, records: Sequence[Record]) -> None:
         """Returns once no crash can lose the records. If it raises, some may still arrive."""
+
+    async def backlogs(self) -> list[Backlog] | None:
+        """For the subscribed groups. None if the broker does not answer."""
 
     async def stop_consuming(self) -> None: ...
 

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Generic, Protocol, TypeVar
 
+from opentelemetry.trace import SpanKind
 from pydantic import BaseModel
 
 from greenroom_common import telemetry
@@ -77,7 +78,8 @@ class _Jobs(Generic[Command]):
 
     async def work(self, job: Job) -> Record:
         command = self._kind.model_validate_json(job.lease.command)
-        with telemetry.span(f"{self._name} case", command.trace, {"greenroom.case": command.case_id}):
+        attributes: dict[str, str | int] = {"greenroom.case": command.case_id, "greenroom.attempt": job.lease.attempt}
+        with telemetry.span(f"{self._name} case", command.trace, attributes, SpanKind.CONSUMER):
             try:
                 reply = await self._worker.work(CaseJob(command, job, self.stops, self._documents))
             except DocumentMissing:

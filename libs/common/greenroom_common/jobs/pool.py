@@ -8,6 +8,7 @@ from typing import Protocol
 
 from pymongo.errors import PyMongoError
 
+from greenroom_common import metrics
 from greenroom_common.batching import Batcher
 from greenroom_common.bus.port import Bus, Record
 from greenroom_common.jobs.store import JobStore, Lease, LeaseLost, NewJob
@@ -51,6 +52,7 @@ class JobPool:
     def __init__(self, database: Database, name: str, bus: Bus, settings: Settings, worker: Worker) -> None:
         self.store = JobStore(database, name, settings.lease_seconds)
         self.draining = False
+        self._labels = {"service": name.partition(".")[0]}
         self._bus = bus
         self._settings = settings
         self._worker = worker
@@ -67,12 +69,13 @@ class JobPool:
         await self.store.prepare()
         if alone:
             await self.store.end_all_leases()
-        async with repeating(self._renew, self._settings.lease_seconds / 5):
-            try:
-                async with repeating(self._claim, RECOVERY_SECONDS) as self._wake:
-                    yield
-            finally:
-                await self._drain()
+        with metrics.JOBS_WAITING.read_from(self._count_waiting), metrics.JOBS_RUNNING.read_from(self._count_running):
+            async with repeating(self._renew, self._settings.lease_seconds / 5):
+                try:
+                    async with repeating(self._claim, RECOVERY_SECONDS) as self._wake:
+                        yield
+                finally:
+                    await self._drain()
 
     async def add(self, jobs: Sequence[NewJob]) -> None:
         starting: list[NewJob] = []
@@ -97,6 +100,12 @@ class JobPool:
         await self.store.drop(organisation_id, ids)
         if self._load[organisation_id]:
             await self._renew()
+
+    async def _count_waiting(self) -> list[metrics.Reading]:
+        return [(await self.store.count_waiting(), self._labels)]
+
+    async def _count_running(self) -> list[metrics.Reading]:
+        return [(len(self._running), self._labels)]
 
     def _room_for(self, organisation_id: str) -> int:
         """An organisation may hold only as many slots as are left free, so a newcomer always finds one."""
@@ -143,10 +152,12 @@ class JobPool:
             await self._replier.submit(reply)
             await self._closer.submit(lease)
         except LeaseLost:
+            metrics.JOB_FAILURES.add(1, {"cause": "lease_lost"})
             log.warning("The lease on job %s has passed", lease.job_id)
         except Exception as error:
             crashed = not isinstance(error, HandedBack)
             if crashed:
+                metrics.JOB_FAILURES.add(1, {"cause": "crashed"})
                 log.exception("Job %s failed on attempt %d", lease.job_id, lease.attempt)
             with suppress(PyMongoError):  # then the lease runs out by itself
                 await self.store.give_back(lease, crashed=crashed)

@@ -6,6 +6,7 @@ from decimal import Decimal
 from bson import Decimal128
 from pydantic_core import to_json
 
+from greenroom_common import metrics
 from greenroom_common.api.budgets import Allowances, Spending, UsageReport
 from greenroom_common.api.outcomes import Usage
 from greenroom_common.api.problems import Invalid
@@ -77,7 +78,9 @@ class Meter:
         limited = credits is not None or payer.ceiling is not None
 
         async def record(usage: Usage) -> Usage:
-            return await self.ledger.record(Charge(payer, key, purpose, item, (price or FREE).of(usage), limited))
+            priced = (price or FREE).of(usage)
+            metrics.count_usage(purpose, priced)
+            return await self.ledger.record(Charge(payer, key, purpose, item, priced, limited))
 
         return record
 

@@ -4,13 +4,14 @@ import asyncio
 import importlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from time import perf_counter
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 from opentelemetry.trace import Span, SpanKind, StatusCode
 
-from greenroom_common import telemetry
+from greenroom_common import metrics, telemetry
 from greenroom_common.api.outcomes import Usage
 from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
 from greenroom_common.models.deadline import Deadline
@@ -29,6 +30,8 @@ class ModelClient:
     def __init__(self, settings: Settings, sleep: Sleep = asyncio.sleep) -> None:
         self._settings = settings
         self._sleep = sleep
+        defaults = (settings.judge_model, settings.customer_model, settings.embedding_model)
+        self._named_by_the_operator = {*settings.models, *settings.prices, *defaults}
         self._import: asyncio.Future[ModuleType] | None = None
         self._connections: dict[Endpoint, Connection] = {}
         self._models: LRUCache[str, ServedModel] = LRUCache(MODELS_REMEMBERED)
@@ -41,7 +44,7 @@ class ModelClient:
         await asyncio.shield(self._import)
 
     async def complete(self, call: ModelCall) -> Completion:
-        with _span("chat", call.model) as span:
+        with self._observed("chat", call.model) as span:
             model = await self._model(call.model)
             async with Deadline(call.model, call.seconds) as deadline:
                 completion, reply = await model.complete(call, deadline)
@@ -56,7 +59,7 @@ class ModelClient:
 
     async def embed(self, model: str, texts: Sequence[str], seconds: float) -> tuple[list[list[float]], Usage]:
         """One vector for each text, in their order."""
-        with _span("embeddings", model) as span:
+        with self._observed("embeddings", model) as span:
             served = await self._model(model)
             async with Deadline(model, seconds) as deadline:
                 vectors, usage = await served.embed(texts, deadline)
@@ -90,14 +93,19 @@ class ModelClient:
             endpoint.deployment or alias or name, api, self._connections[endpoint], throttle, self._sleep
         )
 
-
-@contextmanager
-def _span(operation: str, model: str) -> Iterator[Span]:
-    attributes = {"gen_ai.operation.name": operation, "gen_ai.provider.name": "openai", "gen_ai.request.model": model}
-    with telemetry.span(f"{operation} {model}", attributes=attributes, kind=SpanKind.CLIENT) as span:
-        try:
-            yield span
-        except ModelFailed as error:
-            span.set_attribute("error.type", error.failure)
-            span.set_status(StatusCode.ERROR)
-            raise
+    @contextmanager
+    def _observed(self, operation: str, model: str) -> Iterator[Span]:
+        labels = {"gen_ai.operation.name": operation, "gen_ai.provider.name": "openai", "gen_ai.request.model": model}
+        began = perf_counter()
+        with telemetry.span(f"{operation} {model}", attributes=labels, kind=SpanKind.CLIENT) as span:
+            try:
+                yield span
+            except BaseException as error:
+                labels["error.type"] = error.failure if isinstance(error, ModelFailed) else type(error).__name__
+                span.set_attribute("error.type", labels["error.type"])
+                span.set_status(StatusCode.ERROR)
+                raise
+            finally:
+                if model not in self._named_by_the_operator:  # a tenant can make up any number of names
+                    labels["gen_ai.request.model"] = metrics.OTHER_MODEL
+                metrics.MODEL_SECONDS.record(perf_counter() - began, labels)
