@@ -69,7 +69,7 @@ class Executor:
         scene = await self._scene(case, script, progress)
         failure, performance = await self._play(scene, command, stop == "now")
         ended_at = clock.now()
-        if failure and script.persona and lease.progress:  # an earlier holder may have reserved the next reply
+        if failure and script.persona and lease.attempt > 1:  # an earlier holder may have reserved the next reply
             await self._infrastructure.meter.refund_message(scene.payer, scene.message_key)
         if lease.attempt > 1 or failure == "interrupted":  # a charge may have been made, and its step not saved
             ledger, place = self._infrastructure.meter.ledger, (command.organisation_id, command.case_id)

@@ -36,9 +36,7 @@ class Ledger:
     def __init__(self, database: Database) -> None:
         self._rows = database["meter.ledger"]
         self.totals = database["meter.totals"]
-        self._writer: Batcher[Charge, Usage] = Batcher(
-            lambda charges: mongo.through_outages(lambda: self._write(charges))
-        )
+        self._writer: Batcher[Charge | None, Usage] = Batcher(self._flush)
 
     async def prepare(self) -> None:
         await self._rows.create_index([("organisation_id", 1), ("month", 1)])
@@ -56,8 +54,16 @@ class Ledger:
         return await self._rows.find_one({"_id": f"{organisation_id}/{key}"}, {"_id": 1}) is not None
 
     async def spent_on(self, organisation_id: str, folder: str, *purposes: str) -> Usage:
+        """For work that a stop or a crash cut short, perhaps in the middle of a charge."""
+        await self._writer.submit(None)  # behind any charge whose caller has stopped waiting
         query = {"_id": mongo.under(f"{organisation_id}/{folder}"), "purpose": {"$in": purposes}}
-        return sum([_usage(row) async for row in self._rows.find(query)], NO_USAGE)
+
+        async def settle() -> Usage:
+            rows = await self._rows.find(query).to_list()
+            await self._count_all(rows)
+            return sum(map(_usage, rows), NO_USAGE)
+
+        return await mongo.through_outages(settle)
 
     async def lines(self, organisation_id: str, month: str, *, settled: bool = False) -> list[UsageLine]:
         """`settled` leaves out the rows that are still on their way into a total."""
@@ -74,6 +80,11 @@ class Ledger:
             async for row in self._rows.aggregate(stages)
         ]
 
+    async def _flush(self, batch: list[Charge | None]) -> list[Usage]:
+        charges = [charge for charge in batch if charge]
+        recorded = iter(await mongo.through_outages(lambda: self._write(charges)))
+        return [next(recorded) if charge else NO_USAGE for charge in batch]
+
     async def _write(self, charges: list[Charge]) -> list[Usage]:
         stamp, month = new_id("batch"), this_month()
         rows = [_row(charge, month) | ({"uncounted": stamp} if charge.against_a_limit else {}) for charge in charges]
@@ -83,9 +94,12 @@ class Ledger:
                 repeats, await mongo.find_each(self._rows, [rows[n]["_id"] for n in repeats]), strict=True
             ):
                 rows[position] = first or rows[position]
+        await self._count_all(rows)
+        return [_usage(rows[n]) if n in repeats else charge.usage for n, charge in enumerate(charges)]
+
+    async def _count_all(self, rows: list[Row]) -> None:
         for unfinished in {row["uncounted"] for row in rows if "uncounted" in row}:
             await self._count(unfinished)
-        return [_usage(rows[n]) if n in repeats else charge.usage for n, charge in enumerate(charges)]
 
     async def _count(self, stamp: str) -> None:
         added: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
