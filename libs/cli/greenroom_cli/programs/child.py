@@ -59,6 +59,15 @@ class Child:
         if self._process.wait() != 0:
             raise self._failure(self._ending())
 
+    def wait_for_end(self, seconds: float) -> int | None:
+        """The exit status, or None if the program is still running after `seconds`."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+        return self._process.returncode
+
+    def send_signal(self, number: signal.Signals) -> None:
+        self._process.send_signal(number)
+
     def terminate(self) -> None:
         """Ask the program to stop, without waiting for it."""
         self._process.terminate()

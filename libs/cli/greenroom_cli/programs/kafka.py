@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from greenroom_cli.programs.child import child, free_port
+from greenroom_cli.programs.child import Child, child, free_port
 from greenroom_cli.programs.folders import claim
 from greenroom_cli.programs.maven import classpath, java
 
@@ -52,10 +52,16 @@ num.io.threads=4
 @contextmanager
 def kafka(folder: Path, port: int | None = None) -> Iterator[str]:
     """Serve the topics in `folder` and yield the bootstrap address."""
+    port = port or free_port()
+    with kafka_process(folder, port):
+        yield f"127.0.0.1:{port}"
+
+
+@contextmanager
+def kafka_process(folder: Path, port: int) -> Iterator[Child]:
     folder = folder.resolve()
     jvm = [str(java()), *_JVM_OPTIONS, "-cp", classpath(f"kafka-{VERSION}", _ARTIFACTS)]
     with claim(folder) as lock:
-        port = port or free_port()
         while (controller_port := free_port()) == port:
             pass
         (folder / "server.properties").write_text(_SETTINGS.format(port=port, controller_port=controller_port))
@@ -65,7 +71,7 @@ def kafka(folder: Path, port: int | None = None) -> Iterator[str]:
         with child([*jvm, "kafka.Kafka", "server.properties"], log, cwd=folder, lock=lock) as server:
             # The port opens before the broker can serve.
             server.wait_until(lambda: b"Kafka Server started" in log.read_bytes(), seconds=120)
-            yield f"127.0.0.1:{port}"
+            yield server
 
 
 def _format(jvm: list[str], folder: Path, lock: int) -> None:

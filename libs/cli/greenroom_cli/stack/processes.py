@@ -42,23 +42,18 @@ class ServiceProcesses:
     def start(self, *names: str) -> None:
         """Starts these services, or starts them again, and waits until they answer."""
         for name in names:
-            host, port = self._addresses[name]
-            command = [
-                sys.executable,
-                "-m",
-                "greenroom_cli",
-                "service",
-                name,
-                f"--host={host}",
-                f"--port={port}",
-            ]
+            command = service_command(name, *self._addresses[name])
             log = self._logs / f"{name}.log"
             self.children[name] = self._stack.enter_context(child(command, log, self.environment))
         for name in names:
-            self.children[name].wait_until(partial(_answers, self._addresses[name]), START_SECONDS)
+            self.children[name].wait_until(partial(answers, self._addresses[name]), START_SECONDS)
 
 
-def _answers(address: tuple[str, int]) -> bool:
+def service_command(name: str, host: str, port: int) -> list[str]:
+    return [sys.executable, "-m", "greenroom_cli", "service", name, f"--host={host}", f"--port={port}"]
+
+
+def answers(address: tuple[str, int]) -> bool:
     try:
         with socket.create_connection(address, timeout=1) as connection:
             connection.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")

@@ -1,0 +1,30 @@
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from greenroom import Unavailable
+
+Found = TypeVar("Found")
+
+PATIENCE = 180
+
+
+def wait_for(condition: Callable[[], Found | None], what: str) -> Found:
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {PATIENCE} s for {what}")
+        time.sleep(0.2)
+    return found
+
+
+def patiently(request: Callable[[], Found]) -> Found:
+    """Asks again while the stack says that it is unavailable. Any other refusal is a failure."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            return request()
+        except Unavailable:
+            if time.monotonic() > deadline:
+                raise
