@@ -63,7 +63,7 @@ def _cause(error: Exception) -> str:
     """Names the fault, and quotes nothing of the message."""
     if isinstance(error, ValidationError):
         fault = field_error(error.errors()[0])
-        return f"ValidationError: {fault.field}: {fault.message}"[:300]
+        return f"ValidationError: {fault.field}: {fault.message}"[:300] if fault.field else "ValidationError"
     return f"{type(error).__name__}: {error}"[:300] if isinstance(error, Problem) else type(error).__name__
 
 
