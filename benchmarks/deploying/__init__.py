@@ -1,0 +1,1 @@
+"""Stands in for the parts of a cluster that `benchmarks.deployment` needs."""
