@@ -33,6 +33,14 @@ bench: install
 contracts: install
 	$(BIN)/python -m tests.contracts
 
+.PHONY: contracts-baseline contracts-node
+
+contracts-baseline: install
+	$(BIN)/python -m tests.contracts --baseline
+
+contracts-node:
+	contracts/check.sh
+
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--group dev --output-file requirements.lock pyproject.toml

@@ -70,6 +70,11 @@ def key_for(team, role):
     return team.client.create_key(NewKey(name=role, role=role))
 
 
+def own_address(team):
+    """For a webhook: the stack under test, which answers 404 there."""
+    return f"{team.http.base_url}no-receiver"
+
+
 def one_of_everything(team):
     """A real value for each path parameter. An operation with a new parameter needs one here."""
     agent = team.agent(replay(id="t"))
@@ -90,4 +95,5 @@ def one_of_everything(team):
         "name": "TOKEN",
         "key_id": key_for(team, "viewer").id,
         "member_id": team.client.save_member(NewMember(subject="ada", role="viewer")).id,
+        "webhook_id": team.client.create_webhook(own_address(team)).id,
     }

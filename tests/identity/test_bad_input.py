@@ -14,7 +14,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from tests.identity.operations import DOCUMENT, OPERATIONS, Absent, bearer, one_of_everything
+from tests.identity.operations import DOCUMENT, OPERATIONS, Absent, bearer, one_of_everything, own_address
 from tests.stacks import OPERATOR_KEY
 
 EXAMPLES = 5
@@ -61,6 +61,8 @@ def test_generated_requests_get_replies_within_the_contract(operation, contract,
             case.body.pop("agent", None)
         if operation.name == "push_suite":
             case.body["agent"]["name"] = "Never run"
+        if operation.name == "create_webhook" and isinstance(case.body, dict):
+            case.body["url"] = own_address(team)
         case.call_and_validate(base_url=stack.url, headers=bearer(credential_for(operation, team)), checks=CHECKS)
 
     holds()

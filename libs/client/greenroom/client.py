@@ -9,6 +9,7 @@ from greenroom.operations.forecasts import ForecastOperations
 from greenroom.operations.organisation import OrganisationOperations
 from greenroom.operations.runs import RunOperations
 from greenroom.operations.tests import TestOperations
+from greenroom.operations.webhooks import WebhookOperations
 from greenroom.transport import Transport
 
 
@@ -22,6 +23,7 @@ class Greenroom(
     ConversationOperations,
     ForecastOperations,
     ErasureOperations,
+    WebhookOperations,
 ):
     """One organisation's view of a Greenroom stack. A refusal raises a subclass of `Problem`."""
 

@@ -15,6 +15,7 @@ from greenroom_orchestrator.history import History
 from greenroom_orchestrator.progress import SWEEP_SECONDS, Progress
 from greenroom_orchestrator.retention import Retention
 from greenroom_orchestrator.run_log import RunLog
+from greenroom_orchestrator.webhooks.wiring import delivering
 
 UNCLAIMED_SECONDS = 60
 
@@ -36,8 +37,10 @@ async def running(infrastructure: Infrastructure) -> AsyncIterator[Handlers]:
             repeating(progress.sweep, SWEEP_SECONDS),
             repeating(erasing.remove_unclaimed_inputs, UNCLAIMED_SECONDS),
             eraser.running(),
+            delivering(infrastructure) as webhooks,
         ):
             comparisons = Comparisons(runs, history, infrastructure.documents)
-            yield {**handlers_in(Control(runs, infrastructure), history, comparisons, erasing), **eraser.handlers}
+            owners = (Control(runs, infrastructure), history, comparisons, erasing, webhooks)
+            yield {**handlers_in(*owners), **eraser.handlers}
     finally:
         await runs.outbox.close()

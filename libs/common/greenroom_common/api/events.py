@@ -10,11 +10,14 @@ from greenroom_common.api.outcomes import OutcomeCounts, Usage
 from greenroom_common.api.results import CaseFacts
 from greenroom_common.api.runs import RunSettings, StopCause
 
+EventType = Literal["greenroom.run.started.v1", "greenroom.case.finished.v1", "greenroom.run.finished.v1"]
+
 
 class RunContext(Shape):
     organisation_id: str
     agent_id: str
     revision: int | None
+    """Null when the run brought its own agent configuration."""
     run_id: str
     label: str | None
     sequence: int
@@ -33,7 +36,9 @@ class CaseFinishedData(RunContext, CaseFacts):
 
 class RunFinishedData(RunContext):
     counts: OutcomeCounts
+    """Without the cases that confirmed flips, which the usage includes."""
     pass_rate: float | None
+    """passed / (passed + failed). Null when nothing was graded."""
     stop_cause: StopCause | None
     started_at: datetime
     finished_at: datetime
@@ -45,8 +50,10 @@ class RunFinishedData(RunContext):
 class CloudEvent(Shape):
     specversion: Literal["1.0"] = "1.0"
     id: str
+    """The same in every repeat and replay of the event."""
     source: str
     subject: str
+    """The run's id."""
     time: datetime
     datacontenttype: Literal["application/json"] = "application/json"
 

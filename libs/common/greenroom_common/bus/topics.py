@@ -2,7 +2,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import Field, TypeAdapter
 
@@ -35,6 +35,8 @@ class Topic(Generic[Carried]):
     content_type: str = "application/json"
     retention: timedelta = RETENTION
     holds_text: bool = False
+    outsiders: Literal["read", "write"] | None = None
+    """What other systems may do with it. Such a topic is a public contract."""
 
     @cached_property
     def codec(self) -> TypeAdapter[Carried]:
@@ -79,6 +81,7 @@ RUN_EVENTS: Topic[RunEvent] = Topic(
     lambda event: event.data.run_id,
     content_type="application/cloudevents+json",
     retention=timedelta(days=30),
+    outsiders="read",
 )
 CONVERSATION_INTAKE: Topic[ConversationReceived] = Topic(
     "conversation-intake",
@@ -87,6 +90,7 @@ CONVERSATION_INTAKE: Topic[ConversationReceived] = Topic(
     lambda received: received.conversation.id,
     retention=timedelta(hours=24),
     holds_text=True,
+    outsiders="write",
 )
 FORECAST_COMMANDS: Topic[MakeForecast] = Topic(
     "forecast-commands", "Forecasts for the forecaster to make.", MakeForecast, lambda command: command.forecast_id

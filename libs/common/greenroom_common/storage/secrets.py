@@ -52,6 +52,22 @@ class SecretStore:
         reads = [self._reader.submit(_id(organisation_id, *pair)) for pair in wanted]
         return {pair: self._open(row) for pair, read in zip(wanted, reads, strict=True) if (row := await read)}
 
+    async def keep_signing_secret(self, organisation_id: str, owner: str, value: str) -> str:
+        """Returns the first value that was kept for this owner."""
+        row_id = _signing_id(organisation_id, owner)
+        row = {"_id": row_id, "format": FORMAT, "organisation_id": organisation_id, "name": owner}
+        if await mongo.insert_absent(self._rows, [row | self._seal(row_id, value)]):
+            return await self.signing_secret(organisation_id, owner)
+        return value
+
+    async def signing_secret(self, organisation_id: str, owner: str) -> str:
+        if row := await self._reader.submit(_signing_id(organisation_id, owner)):
+            return self._open(row)
+        raise Unavailable(f"The signing secret of {owner} has been deleted.")
+
+    async def delete_signing_secret(self, organisation_id: str, owner: str) -> None:
+        await self._rows.delete_one({"_id": _signing_id(organisation_id, owner)})
+
     async def rotate(self) -> Rotation:
         """Seals every secret under the first key. One that no key opens is left as it is."""
         stale = {"key_id": {"$ne": next(iter(self._ciphers))}}
@@ -69,6 +85,8 @@ class SecretStore:
 
     def _seal(self, row_id: str, value: str) -> Row:
         """The row's id is authenticated too, so a value that is copied to another row does not open."""
+        if not self._ciphers:
+            raise Unavailable("No secret can be stored until the operator sets GREENROOM_SECRET_KEYS.")
         key_id, cipher = next(iter(self._ciphers.items()))
         nonce = os.urandom(12)
         return {"key_id": key_id, "nonce": nonce, "sealed": cipher.encrypt(nonce, value.encode(), row_id.encode())}
@@ -85,3 +103,8 @@ def position_of(secret: Secret) -> str:
 
 def _id(organisation_id: str, name: str, origin: str) -> str:
     return f"{organisation_id}/{name} {origin}"
+
+
+def _signing_id(organisation_id: str, owner: str) -> str:
+    """Outside the organisation's range of ids, so that it is not listed and no agent can refer to it."""
+    return f"signing/{organisation_id}/{owner}"
