@@ -29,7 +29,7 @@ class Replica:
         self._running = ExitStack()
 
     def start(self) -> None:
-        """A service that cannot reach MongoDB or Kafka as it starts exits, and is started again."""
+        """A service that cannot reach MongoDB as it starts exits, and is started again."""
         command = service_command(self.service, "127.0.0.1", self.port)
         for start in count(1):
             self._running.close()

@@ -140,7 +140,9 @@ class KafkaBus:
         subscribers, self._subscribers = self._subscribers.values(), {}
         if self._connected.is_set():
             await self._stop_joining()
-        await _within(LEAVE_SECONDS, asyncio.gather(*(each.stop() for each in subscribers)), "leaving")
+        # While Kafka is away, aiokafka can raise the cancellation of its own fetch. That must not end the shutdown.
+        leaving = asyncio.gather(*(each.stop() for each in subscribers), return_exceptions=True)
+        await _within(LEAVE_SECONDS, leaving, "leaving")
 
     async def close(self) -> None:
         await self._stop_joining()
