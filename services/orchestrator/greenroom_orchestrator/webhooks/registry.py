@@ -81,7 +81,7 @@ class Registry:
     async def _add(self, organisation_id: str, entry: Row) -> Row | None:
         """Returns the entry that has this id afterwards, or None if there was no room."""
         own = {"_id": organisation_id}
-        empty = {**own, "format": FORMAT, "organisation_id": organisation_id, "webhooks": []}
+        empty: Row = {**own, "format": FORMAT, "organisation_id": organisation_id, "webhooks": []}
         await mongo.insert_absent(self._rows, [empty])
         has_room = {**own, "webhooks.id": {"$ne": entry["id"]}, f"webhooks.{MOST_WEBHOOKS - 1}": {"$exists": False}}
         await mongo.through_outages(lambda: self._rows.update_one(has_room, {"$push": {"webhooks": entry}}))
