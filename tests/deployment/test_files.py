@@ -61,9 +61,7 @@ def test_a_service_is_given_the_keys_that_it_needs_and_no_others(name):
 
     given = secrets_in_kubernetes(name)
     start_with(given)
-    for_webhooks = {"GREENROOM_SECRET_KEYS"} if name == "orchestrator" else set()
-    assert for_webhooks <= given
-    for variable in given - for_webhooks:
+    for variable in given:
         with pytest.raises(UsageError, match=variable):
             start_with(given - {variable})
     in_compose = {each for each in OURS[name]["environment"] if re.fullmatch("GREENROOM_.*(KEYS?|MONGO_URL)", each)}

@@ -25,7 +25,7 @@ def require_keys(name: str, settings: Settings) -> None:
     required = ["mongo_url", "kafka_url", "internal_key"]
     if name == "gateway" and not settings.local:
         required.append("operator_key")
-    if name in {"gateway", "executor"}:
+    if name in {"gateway", "executor", "orchestrator"}:
         required.append("secret_keys")
     if missing := [f"GREENROOM_{each.upper()}" for each in required if not getattr(settings, each)]:
         raise UsageError(f"The {name} service needs {', '.join(missing)}.")
