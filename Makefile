@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint bench contracts lock
+.PHONY: faults install demo test lint bench contracts lock
 
 install: $(INSTALLED)
 
@@ -25,7 +25,11 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --ignore tests/faults/test_replicated_stack.py
+
+# Twelve service processes and a replica set: minutes more, and it needs a machine that is otherwise idle.
+faults: install
+	$(BIN)/pytest -q tests/faults
 
 bench: install
 	$(BIN)/python -m benchmarks.replay

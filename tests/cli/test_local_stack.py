@@ -2,6 +2,7 @@ import json
 import secrets
 
 from benchmarks.scripted_model import verdicts
+from greenroom_cli.arguments import SERVICES
 from tests.cli.commands import ended, write_suite
 
 
@@ -59,7 +60,7 @@ def test_a_stack_served_on_kafka_answers_a_run(shell, kafka_url, greenroom, mode
         result = greenroom("run", write_suite(tmp_path, model.name))
 
     assert result.status == 0, result.err
-    assert len(list((tmp_path / "data" / "logs").glob("*.log"))) == 5
+    assert len(list((tmp_path / "data" / "logs").glob("*.log"))) == len(SERVICES)
 
 
 def test_the_demo_shows_the_test_that_its_edit_broke(shell, model, tmp_path):

@@ -6,9 +6,11 @@ import pytest
 from greenroom import Conflict, EditedMeanwhile, Invalid, NotFound
 from greenroom_catalog.records import AgentRecords
 from greenroom_catalog.saved_tests import SavedTests
+from greenroom_common.bus.memory import MemoryBus
+from greenroom_common.infrastructure import connected
+from greenroom_common.jobs.erasing import Eraser
 from greenroom_common.requests.catalog import CreateTest
-from greenroom_common.storage import mongo
-from greenroom_common.storage.documents import DocumentStore
+from greenroom_common.requests.erasure import EraseInCatalog
 from tests.support import replay
 
 CUSTOMER = {"role": "customer", "text": "Hello?"}
@@ -96,16 +98,17 @@ def test_an_agent_keeps_to_200_tests_under_simultaneous_creates(local_team, loca
     assert local_team.http.post(f"/agents/{agent}/tests", json=VALID).status_code == 201
 
 
-async def test_the_limit_holds_across_catalog_replicas(local_team, local_stack, mongo_url):
-    agent, database = local_team.agent(), mongo.connect(mongo_url, local_stack.settings.namespace)
-    replicas = [SavedTests(AgentRecords(database, DocumentStore(database)), {"replay": 10}) for _ in range(4)]
+async def test_the_limit_holds_across_catalog_replicas(local_team, local_stack):
+    agent = local_team.agent()
 
     def create(n):
         request = CreateTest(organisation_id=local_team.id, agent_id=agent, creation_id=f"t{n}", definition=replay())
         return replicas[n % len(replicas)].create(request)
 
-    replies = await asyncio.gather(*map(create, range(24)), return_exceptions=True)
-    database.client.close()
+    async with connected(local_stack.settings, MemoryBus()) as shared:
+        parts = (shared.database, shared.documents, Eraser(EraseInCatalog, shared))
+        replicas = [SavedTests(AgentRecords(*parts), {"replay": 10}) for _ in range(4)]
+        replies = await asyncio.gather(*map(create, range(24)), return_exceptions=True)
 
     saved = [reply for reply in replies if not isinstance(reply, Invalid)]
     assert sorted(ids(local_team.client.tests(agent))) == sorted(ids(saved))

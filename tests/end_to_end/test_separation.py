@@ -113,6 +113,8 @@ def test_no_text_crosses_kafka_or_enters_the_log_and_analysts_get_every_event(ka
     eventually(lambda: published() == streamed)
     with kafka_stack.database() as database:
         log = repr(list(database["orchestrator.log"].find({"stream": run})))
-    everything = log + repr(kafka_records(kafka_stack))
+    # The intake is the one topic that carries text, and other tests on this stack send conversations.
+    records = kafka_records(kafka_stack)
+    everything = log + repr([records[topic.name] for topic in TOPICS if not topic.holds_text])
     assert "case.finished.v1" in log
     assert not any(text in everything for text in ("marmalade", "Quokka", "Saturday"))
