@@ -1,7 +1,12 @@
+import signal
+
 import pytest
 
 from tests import stacks
 from tests.servers import kafka_server, mongo_server
+
+# A shell starts background jobs with SIGINT ignored, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
