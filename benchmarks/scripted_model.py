@@ -57,7 +57,7 @@ def verdicts(asked: Asked, *given: str) -> dict[str, Any]:
     keys = list(asked.data["requirements"])
     chosen = [*given, *["met"] * len(keys)]
     return {
-        key: {"explanation": f"Scripted as {verdict}.", "quote": "", "verdict": verdict}
+        key: {"verdict": verdict, "quote": "", "explanation": f"Scripted as {verdict}."}
         for key, verdict in zip(keys, chosen, strict=False)
     } | ({"overall": "Scripted."} if "chat" in asked.data else {})
 

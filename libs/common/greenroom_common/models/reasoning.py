@@ -16,3 +16,8 @@ def reasoning_length(text: str) -> int:
 
 def without_reasoning(text: str) -> str:
     return text[reasoning_length(text) :].strip()
+
+
+def without_reasoning_ends(text: str) -> str:
+    """For text that a model may quote: all of its reply before such a tag would be taken for reasoning."""
+    return text.replace("</think>", "</ think>")

@@ -12,6 +12,7 @@ from greenroom_common.api.outcomes import Verdict
 from greenroom_common.api.results import JudgedRequirement
 from greenroom_common.messages.documents import Judgement
 from greenroom_common.models.calls import Completion, ModelCall, ReplySchema
+from greenroom_common.models.reasoning import without_reasoning_ends
 from greenroom_common.models.structured import (
     TEXT,
     RepeatedKey,
@@ -29,13 +30,15 @@ VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 _INSTRUCTIONS = prompt(__package__, "verdict.md")
 _CHAT_INSTRUCTIONS = f"{_INSTRUCTIONS}\n\n{prompt(__package__, 'simulation.md')}"
-# Two worked examples show the reply's form to a model whose server takes no schema.
+# Worked examples show the reply's form to a model whose server takes no schema.
+# Their order matters to a small model: with a `not_met` near the end, it fails most good answers.
 _EXAMPLES = [
     {"role": role, "content": to_json(example[part]).decode()}
     for example in from_json(prompt(__package__, "verdict_examples.json"))
     for role, part in (("user", "given"), ("assistant", "reply"))
 ]
-_ENTRY = object_of({"quote": TEXT, "explanation": TEXT, "verdict": {"type": "string", "enum": VERDICTS}})
+# The verdict comes first: after a quotation and a sentence of its own, a small model follows those and not the answer.
+_ENTRY = object_of({"verdict": {"type": "string", "enum": VERDICTS}, "quote": TEXT, "explanation": TEXT})
 _KEY = regex.compile(r"r\d+")
 _WRITTEN_KEY = regex.compile(r'"(?:r\d++|verdict)"\s*+:', regex.IGNORECASE)
 _ESCAPE = regex.compile(r"\\++(?:u([0-9a-fA-F]{4})|[nrt])?")
@@ -67,7 +70,7 @@ def verdict_call(
     system, case = briefing(instructions, {**context, "requirements": keyed, **lengths, **evidence.shown})
     return ModelCall(
         model,
-        [system, *_EXAMPLES, case],
+        [system, *_EXAMPLES, {**case, "content": without_reasoning_ends(case["content"])}],
         seconds,
         reply_schema=_schema(len(requirements), evidence.whole_chat),
         max_tokens=(400 + 200 * len(requirements)) * (4 if roomy else 1),
@@ -82,16 +85,18 @@ def read_verdicts(reply: Completion, requirements: Sequence[str], evidence: Evid
         sheets = [sheet for sheet in json_objects(reply.text) if any(map(_KEY.fullmatch, sheet))]
     except RepeatedKey:
         raise Unreadable("it gave one verdict twice") from None
-    # A quotation that the judge did not escape can close its object early, with a verdict of the agent's choosing.
-    # The judge's own verdict is then left over, as it is when a second opinion is broken off or nested.
+    # Such as a second opinion that is broken off or nested.
     if sheets and len(_WRITTEN_KEY.findall(reply.text)) != sum(map(_keys_read, sheets)):
         raise Unreadable("it held stray or broken verdicts")
     shown = _letters(evidence.all_text())
+    # A quotation that the judge did not escape can close its entry and open one of the agent's choosing. The closed
+    # entry then has the agent's explanation, like an echo. So an echo never counts, and never hides an objection.
     own = [sheet for sheet in sheets if not any(_is_echo(entry, shown) for entry in sheet.values())]
     if not own:
         raise Unreadable("it only repeated verdicts that it was shown" if sheets else "it held no verdicts")
     readings = [_read_sheet(sheet, requirements, evidence.agent_words) for sheet in own]
-    if len({tuple(each.verdict for each in reading) for reading in readings}) > 1:
+    hidden = any(_objects(sheet) for sheet in sheets if sheet not in own) and not _objects(own[-1])
+    if hidden or len({tuple(each.verdict for each in reading) for reading in readings}) > 1:
         raise Unreadable("it held conflicting verdicts")
     overall = own[-1].get("overall") if evidence.whole_chat else None
     explanation = storable(overall.strip()[:EXPLANATION_CHARACTERS]) if isinstance(overall, str) else None
@@ -128,8 +133,7 @@ def _read_sheet(sheet: Mapping[str, Any], requirements: Sequence[str], agent_wor
 
 def _read_entry(entry: Any, requirement: str, agent_words: str) -> JudgedRequirement:
     fields = entry if isinstance(entry, dict) else {}
-    verdict, explanation, quote = (fields.get(name) for name in ("verdict", "explanation", "quote"))
-    verdict = verdict.strip().lower().replace(" ", "_") if isinstance(verdict, str) else None
+    verdict, explanation, quote = _verdict_in(entry), fields.get("explanation"), fields.get("quote")
     if verdict not in VERDICTS or not isinstance(explanation, str):
         raise Unreadable("a verdict or its explanation was missing or unknown")
     return JudgedRequirement(
@@ -140,10 +144,19 @@ def _read_entry(entry: Any, requirement: str, agent_words: str) -> JudgedRequire
     )
 
 
+def _verdict_in(entry: Any) -> str | None:
+    verdict = entry.get("verdict") if isinstance(entry, dict) else None
+    return verdict.strip().lower().replace(" ", "_") if isinstance(verdict, str) else None
+
+
+def _objects(sheet: Mapping[str, Any]) -> bool:
+    return any(_verdict_in(entry) != "met" for key, entry in sheet.items() if _KEY.fullmatch(key))
+
+
 def _is_echo(entry: Any, shown: str) -> bool:
-    """Whether this verdict was in what the judge was shown, in whatever order, spacing or escaping."""
-    return isinstance(entry, dict) and all(
-        name in entry and _letters(f"{name} {entry[name]}") in shown for name in ("verdict", "explanation")
+    """Whether this explanation was in what the judge was shown, under that name, in whatever spacing or escaping."""
+    return (
+        isinstance(entry, dict) and "explanation" in entry and _letters(f"explanation {entry['explanation']}") in shown
     )
 
 
