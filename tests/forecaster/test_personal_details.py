@@ -21,6 +21,16 @@ from greenroom_forecaster.domain.personal_details import without_details, withou
         ("Bitte an Lindenstraße 12a, 10969 Berlin liefern", "Bitte an [address] liefern"),
         ("Abito in Via Giuseppe Verdi 8, 20121 Milano", "Abito in [address]"),
         ("J'habite 12 rue de la Paix", "J'habite [address]"),
+        ("Tel:01712345678", "Tel:[number]"),
+        ("Call 0171\u00a0234\u00a05678 or 415\u2011555\u20110134", "Call [number] or [number]"),
+        ("Card 4111\u202f1111\u202f1111\u202f1111 or card ****1111", "Card [number] or card [number]"),
+        ("I paid with 4111 1111 1111 1111 €50", "I paid with [number] €50"),
+        ("Order ID: 4471 or order ab12cd34", "Order ID: [number] or order [number]"),
+        ("The order number was 4471", "The order number was [number]"),
+        ("My name is: Zebulon Okoro", "My name is: [name]"),
+        ("my  name is\nzebulon", "my name is\n[name]"),
+        ("My name is Dr. Okoro", "My name is Dr. [name]"),
+        ("My name is J. Okoro", "My name is [name]"),
     ],
 )
 def test_a_personal_detail_is_replaced(text, left):
@@ -35,6 +45,8 @@ def test_a_personal_detail_is_replaced(text, left):
         "I was charged $120.50 for 2 cakes 3 days ago",
         "I'm waiting for my card, and this is urgent",
         "Can I order 12 rolls?",
+        "Is it 12 500 €?",
+        "Danke, Sie haben mir geholfen",
     ],
 )
 def test_times_prices_and_amounts_stay(text):
@@ -43,6 +55,7 @@ def test_times_prices_and_amounts_stay(text):
 
 def test_what_the_instructions_say_is_public():
     assert without_details("Gives 030 123456, not 030 654321", "Call 030 123456.") == "Gives 030 123456, not [number]"
+    assert without_details("Gives 030\u00a0123456", "Call 030\u00a0123456.") == "Gives 030 123456"
 
 
 def test_a_name_that_nothing_announces_is_replaced_if_no_other_customer_uses_it():

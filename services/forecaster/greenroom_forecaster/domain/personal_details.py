@@ -4,7 +4,7 @@ What the agent's instructions say is public, so the shop's own address and phone
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 import regex
 
@@ -53,7 +53,7 @@ _FLAT = r"(?:,? (?i:apt|apartment|flat|suite|unit)\.? ?\w{1,5})?"
 _TOWN = rf"(?:(?:,| in| a)? (?:\d{{4,5}} )?(?!I['’]|{_POSTCODE}){_NAME}){{0,2}}(?:,? (?:\d{{4,5}}\b|{_POSTCODE}))?"
 _NUMBERED = (
     r"order|invoice|booking|ticket|account|card|customer|reference|ref|ending|ends|digits|pin|cvv|cvc|code|number|no|nr"
-    r"|bestellung|auftrag|rechnung|\p{L}*nummer|karte|ordine|numero|carta|commande|numéro|pedido|número|tarjeta"
+    r"|id|bestellung|auftrag|rechnung|\p{L}*nummer|karte|ordine|numero|carta|commande|numéro|pedido|número|tarjeta"
 )
 _MONEY = r"(?<![$€£]\s?[\d.,]*)"
 
@@ -67,16 +67,21 @@ _RULES = [
         # Five digits or more, however they are grouped, unless they are a price or opening hours.
         (
             "[number]",
-            rf"(?<![\d:]|\d\.)(?=[+(\dA-Z]){_MONEY}(?!\d\d?[.:]\d\d ?[-–] ?\d\d?[.:]\d\d\b(?![.-]\d))"
-            r"(?:\b[A-Z]{1,5}-?)?[+(]{0,2}\d(?:[ ./()–-]{0,3}\d){4,}+[A-Z]*(?!:\d| ?[$€£])",
+            rf"(?<!\d[:.]?)(?=[+(\dA-Z]){_MONEY}(?!\d\d?[.:]\d\d ?[-–] ?\d\d?[.:]\d\d\b(?![.-]\d))"
+            r"(?:\b[A-Z]{1,5}-?)?[+(]{0,2}\d(?:[ ./()\p{Pd}]{0,3}\d){4,}+[A-Z]*(?!:\d| ?[$€£](?!\d))",
         ),
         ("[number]", r"(?<![\w-])(?=[A-Za-z-]*\d[A-Za-z-]*\d)(?=[\d-]*[A-Z])[A-Za-z\d-]{6,}+|#\w*\d[\w-]*"),
         (
             "[number]",
-            rf"\b(?i:(?:{_NUMBERED})(?: (?:is|in|with|ist|lautet|è|est|es))?)[ .:#]{{1,3}}\K[\w-]*\d{{3}}[\w-]*",
+            rf"\b(?i:(?:{_NUMBERED})(?: (?:is|was|in|with|ist|war|lautet|è|est|es))?)[ .:#]{{1,3}}"
+            r"\K(?:\*+ ?){0,4}+[\w-]*(?:\d{3}|\d[a-z]+\d)[\w-]*",
         ),
-        ("[name]", rf"\b(?i:{_NAMED}) ?\b\K{_ANY_WORD}(?: {_PARTICLE}{_ANY_WORD})?{_SURNAMES}"),
-        ("[name]", rf"\b(?:(?i:{_INTRODUCED})\s+(?:{_TITLE} )?|{_TITLE} )\K(?!I['’]|{_TITLE} ){_NAME}"),
+        (
+            "[name]",
+            rf"\b(?i:{_NAMED}):?\s*\b(?:(?i:{_TITLE}) )*+\K(?:\p{{L}}\. ?){{0,3}}"
+            rf"{_ANY_WORD}(?: {_PARTICLE}{_ANY_WORD})?{_SURNAMES}",
+        ),
+        ("[name]", rf"\b(?:(?i:{_INTRODUCED})\s+(?:{_TITLE} )?|{_TITLE} )\K(?!I['’]|Sie\b|{_TITLE} ){_NAME}"),
         ("[name]", r"(?:我叫|我的名字是|私の名前は|제 이름은 )\K\p{L}{2,4}"),
     )
 ]
@@ -87,9 +92,12 @@ _CAPITALISED_RUN = regex.compile(rf"\b{_NAME}")
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?:\n])[\s\"'¿¡(]*$")
 _GERMAN = regex.compile(r"(?i)\b(?:ich|ist|und|nicht|mein\w{0,2}|eine?[nmr]?|das|der|wie|sie|wann|für|gibt|kann)\b")
 _LETTERS = regex.compile(r"\p{L}+")
+# A pasted number is often grouped with no-break spaces, and the rules know only the plain one.
+_SPACING = regex.compile(r"[\t\p{Zs}]{2,}|(?! )[\t\p{Zs}]")
 
 
 def without_details(text: str, public: str = "") -> str:
+    text = _SPACING.sub(" ", text)
     for mark, pattern in _RULES:
         text = pattern.sub(partial(_unless_public, mark, public), text)
     if not _GIVEN.isdisjoint(_LETTERS.findall(text.lower())):
@@ -115,6 +123,12 @@ def without_rare_names(text: str, is_common: Callable[[str], bool]) -> str:
     return _CAPITALISED_RUN.sub(replaced, text)
 
 
+@lru_cache(maxsize=1)
+def _evenly_spaced(public: str) -> str:
+    return _SPACING.sub(" ", public)
+
+
 def _unless_public(mark: str, public: str, found: regex.Match[str]) -> str:
+    public = _evenly_spaced(public)
     whole = found[0] in public and regex.search(rf"(?<!\w){regex.escape(found[0])}(?!\w)", public)
     return found[0] if whole else mark
