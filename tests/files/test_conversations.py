@@ -46,3 +46,17 @@ def test_a_branch_survives_the_messages_dropped_from_it():
     answers = [{"role": "agent", "text": text, "parent": 1} for text in "AB"]
     [conversation] = read({"messages": [*HELLO, {"role": "tool", "content": "x"}, *answers]})
     assert [each.parent for each in conversation.messages] == ["", "0", "0"]
+
+
+@pytest.mark.parametrize(
+    "said", [{"content": [{"type": "text", "text": {"value": "Hi", "annotations": []}}]}, {"text": "", "content": "Hi"}]
+)
+def test_what_was_said_is_not_lost(said):
+    [conversation] = read({"messages": [{"role": "user", **said}]})
+    assert conversation.messages[0].text == "Hi"
+
+
+def test_a_field_left_out_of_a_message_is_listed():
+    log = [{"role": "tool", "content": "42", "tool_call_id": "1"}, {"role": "agent", "content": "No", "rating": "down"}]
+    [note] = read_conversations(json.dumps(log).encode(), "c.jsonl").notes
+    assert note.message == "Left out: the fields messages[].rating"

@@ -123,3 +123,8 @@ def test_every_broken_line_of_json_lines_is_named():
 def test_a_file_that_begins_with_a_symbol_keeps_its_encoding(encoding):
     [test] = read_tests("# Tests\n- {message: Grüße, expectation: x}".encode(encoding), "t.yaml").tests
     assert test.texts[0] == "Grüße"
+
+
+def test_an_indented_speaker_begins_a_message():
+    [test] = read_tests(b'conversation,expectation\n"Customer: a\n Agent: b\n\tCustomer: c",d', "t.csv").tests
+    assert [each.text for each in test.conversation] == ["a", "b", "c"]

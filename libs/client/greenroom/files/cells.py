@@ -13,7 +13,7 @@ from greenroom.files.yaml_text import Unparsable, parse_yaml
 # that would lose is written in Excel's own notation.
 _FRAGILE = re.compile(r"\A\s|\s\Z|[\x00-\x08\x0b-\x1f\ufeff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _LINE_END_OR_ESCAPE = re.compile(r"(?:_x000D_)?\r?\n|\r|_x(?![Dd][89A-Fa-f])([0-9A-Fa-f]{4})_")
-_SPEAKER = re.compile(rf"^({'|'.join(ROLES)}) *:", re.IGNORECASE | re.MULTILINE | re.ASCII)
+_SPEAKER = re.compile(rf"^[ \t]*({'|'.join(ROLES)}) *:", re.IGNORECASE | re.MULTILINE | re.ASCII)
 
 
 def value_of(field: str, cell: str) -> Any:

@@ -19,6 +19,7 @@ from greenroom_common.digests import digest
 
 CONVERSATIONS_BYTES = 256 * 2**20
 _UNSEEN_ROLES = {"system", "developer", "tool", "function"}
+_OPENAI_FIELDS = {"content", "refusal", "tool_calls", "function_call"}
 _OTHER_NAMES = {"id": ("conversation_id",), "time": ("timestamp", "created_at", "created", "date")}
 
 
@@ -92,18 +93,19 @@ def _conversation(record: Any, info: Any) -> Any:
         except ValueError as error:
             raise invalid(str(error), "time") from None
     if isinstance(fields.get("messages"), list):
-        fields["messages"] = _seen_by_the_customer([_message(each, n) for n, each in enumerate(fields["messages"])])
+        messages = [_message(each, index, info.context) for index, each in enumerate(fields["messages"])]
+        fields["messages"] = _seen_by_the_customer(messages)
     return fields
 
 
-def _message(given: Any, index: int) -> dict[str, Any]:
+def _message(given: Any, index: int, unused: set[str]) -> dict[str, Any]:
     if not isinstance(fields := as_typed(given), dict):
         raise invalid("Must be an object with a `role` and a `text`", "messages", index)
     role = field_name(str(fields.get("role")))
     if role not in ROLES and role not in _UNSEEN_ROLES:
         raise invalid("Must be customer, agent, user, assistant, system or tool", "messages", index, "role")
     message = {key: value for key, value in fields.items() if key in ConversationMessage.model_fields}
-    said = fields.get("text", fields.get("content", fields.get("refusal")))
+    said = fields.get("text") or fields.get("content", fields.get("text", fields.get("refusal")))
     if said is None and (fields.keys() & {"tool_calls", "function_call"} or role in _UNSEEN_ROLES):
         return message | {"role": None}
     if said is None and "attachments" not in fields and "content" not in given:
@@ -111,11 +113,14 @@ def _message(given: Any, index: int) -> dict[str, Any]:
     if isinstance(said, list):
         parts = [part if isinstance(part, dict) else {"text": part} for part in said]
         texts = [part.get("text", part.get("refusal")) for part in parts]
+        texts = [text.get("value") if isinstance(text, dict) else text for text in texts]  # the Assistants API
         said = "\n".join(text for text in texts if isinstance(text, str))
         files = [{"type": part.get("type")} for part, text in zip(parts, texts, strict=True) if text is None]
         message.setdefault("attachments", [file for file in files if not str(file["type"]).startswith("tool_")])
     if isinstance(message.get("thumb"), str):
         message["thumb"] = field_name(message["thumb"]) or None
+    if role in ROLES:
+        unused.update(f"messages[].{key}" for key in fields.keys() - message.keys() - _OPENAI_FIELDS)
     silent = "text" not in fields and not said and not message.get("attachments")
     return message | {"role": None if silent else ROLES.get(role), "text": said or ""}
 
