@@ -21,9 +21,10 @@ STEPS = 3
 MOST_NEIGHBOURS = 30
 WALK_WEIGHT = 0.25
 RELATED = 0.3
-# How near the questions of one group are on average. Wording alone gives lower figures than meaning.
+# How near the questions of one group are on average.
 CUT_BY_WORDING = 0.1
-CUT_BY_MEANING = 0.2
+# The same with embeddings, as a share of how near a question's nearest neighbour usually is.
+CUT_BY_MEANING = 1 / 3
 # Among few questions even the nearest are unrelated, so the walk and the cut apply fully only from this many on.
 ENOUGH_TO_WALK = 200
 
@@ -32,6 +33,8 @@ ENOUGH_TO_WALK = 200
 class Groups:
     members: list[Places]
     """The most typical first."""
+    cohesion: list[float]
+    """How much the most typical question is like the others. A loose group is often several topics."""
     overlap: Matrix
     """Between each two groups, from 0 to 1."""
 
@@ -39,14 +42,20 @@ class Groups:
 def grouped(alike: Matrix, counts: Matrix, *, by_meaning: bool) -> Groups:
     """`counts` says how often each distinct question was asked."""
     if len(alike) == 1:
-        return Groups([np.zeros(1, np.intp)], np.ones((1, 1), np.float32))
+        return Groups([np.zeros(1, np.intp)], [1], np.ones((1, 1), np.float32))
     reach, trust = _reach(alike, counts), min(1, len(alike) / ENOUGH_TO_WALK)
-    walk, cut = trust * WALK_WEIGHT, trust * (CUT_BY_MEANING if by_meaning else CUT_BY_WORDING) + (1 - trust) * RELATED
+    full_cut = CUT_BY_MEANING * _nearest(alike) if by_meaning else CUT_BY_WORDING
+    walk, cut = 0 if by_meaning else trust * WALK_WEIGHT, trust * full_cut + (1 - trust) * RELATED
     near = walk * squareform(reach @ reach.T, checks=False) + (1 - walk) * squareform(alike, checks=False)
     labels = fcluster(linkage((1 - near).clip(0), "average"), 1 - cut, "distance") - 1
     members = [_by_typicality(np.flatnonzero(labels == label), alike, counts) for label in range(labels.max() + 1)]
     centres = normalize(sparse.csr_array((counts, (labels, np.arange(len(labels))))) @ reach)
-    return Groups(members, trust * (centres @ centres.T).clip(0, 1))
+    cohesion = [float(np.average(alike[each[0], each], weights=counts[each])) if by_meaning else 1 for each in members]
+    return Groups(members, cohesion, trust * (centres @ centres.T).clip(0, 1))
+
+
+def _nearest(alike: Matrix) -> float:
+    return float(np.median([np.partition(row, -2)[-2] for row in alike]))
 
 
 def _reach(alike: Matrix, counts: Matrix) -> Matrix:

@@ -9,11 +9,11 @@ import numpy as np
 from greenroom_common.api.forecasts import Trend
 from greenroom_common.messages.forecasts import Asked, Traffic
 from greenroom_forecaster.domain.coverage import covered
-from greenroom_forecaster.domain.grouping import grouped
+from greenroom_forecaster.domain.grouping import Groups, grouped
 from greenroom_forecaster.domain.personal_details import without_rare_names
 from greenroom_forecaster.domain.plan import Plan, Topic
 from greenroom_forecaster.domain.questions import Questions, words_in
-from greenroom_forecaster.domain.similarity import Matrix, similarities
+from greenroom_forecaster.domain.similarity import similarities
 from greenroom_forecaster.domain.trends import Timeline
 
 MOST_DRAFTS = 10
@@ -50,8 +50,8 @@ def plan_for(traffic: Traffic, questions: Questions, embeddings: bytes | None) -
     """`embeddings` has a vector of 32-bit floats for each of `questions.texts`."""
     if not questions.asked:
         return Plan(topics=[], coverage=None, instructions=traffic.instructions, tags=traffic.tags)
-    candidates, overlap = _candidates(questions, embeddings)
-    chosen = _choose(candidates, overlap)
+    candidates, groups = _candidates(questions, embeddings)
+    chosen = _choose(candidates, groups)
     ranked = sorted(range(len(candidates)), key=lambda place: -candidates[place].priority)
     listed = [*chosen, *(place for place in ranked if place not in chosen)][:MOST_TOPICS]
     total, is_common = sum(len(each.asked) for each in candidates), _common_words(questions, traffic.instructions)
@@ -63,7 +63,7 @@ def plan_for(traffic: Traffic, questions: Questions, embeddings: bytes | None) -
     )
 
 
-def _candidates(questions: Questions, embeddings: bytes | None) -> tuple[list[_Candidate], Matrix]:
+def _candidates(questions: Questions, embeddings: bytes | None) -> tuple[list[_Candidate], Groups]:
     texts, asked = questions.texts, list(questions.asked.values())
     alike, tests = np.vsplit(similarities(texts, len(asked), embeddings), [len(asked)])
     groups = grouped(alike, np.array([len(each) for each in asked], np.float32), by_meaning=embeddings is not None)
@@ -75,12 +75,12 @@ def _candidates(questions: Questions, embeddings: bytes | None) -> tuple[list[_C
         examples = members[:EXAMPLES]
         quoted = [asked[member][0].id for member in examples]
         candidates.append(_Candidate([texts[member] for member in examples], quoted, own, is_covered, *outlook))
-    return candidates, groups.overlap
+    return candidates, groups
 
 
-def _choose(candidates: Sequence[_Candidate], overlap: Matrix) -> list[int]:
+def _choose(candidates: Sequence[_Candidate], groups: Groups) -> list[int]:
     """One at a time. Each choice lowers the topics that overlap it, so that two drafts do not ask the same."""
-    worth = np.array([each.priority for each in candidates])
+    worth = np.array([each.priority for each in candidates]) * groups.cohesion
     open_places = [place for place, each in enumerate(candidates) if not each.covered]
     chosen: list[int] = []
     while open_places and len(chosen) < MOST_DRAFTS:
@@ -88,7 +88,7 @@ def _choose(candidates: Sequence[_Candidate], overlap: Matrix) -> list[int]:
         best = max(rising if rising and len(chosen) < KEPT_FOR_RISING else open_places, key=lambda place: worth[place])
         chosen.append(best)
         open_places.remove(best)
-        worth *= 1 - overlap[best]
+        worth *= 1 - groups.overlap[best]
     return chosen
 
 

@@ -29,10 +29,10 @@ def similarities(texts: Sequence[str], asked: int, embeddings: bytes | None) -> 
     if embeddings is not None:
         meaning = normalize(np.frombuffer(embeddings, np.float32).reshape(len(texts), -1))
         weight = MEANING_WEIGHT * min(1, asked / ENOUGH_TO_CENTRE)
-        # Some models put all texts close together. Centring makes one threshold fit them all.
-        meaning = normalize(meaning - meaning[:asked].mean(axis=0))
+        # Some models put all texts close together. Counting from the mean cosine makes one threshold fit them all.
+        usual = min(float(np.square(meaning[:asked].mean(axis=0)).sum()), 0.99)
         alike *= 1 - weight
-        alike += weight * (meaning @ meaning[:asked].T)
+        alike += weight / (1 - usual) * (meaning @ meaning[:asked].T - usual)
     return alike.clip(0, 1, out=alike)
 
 
