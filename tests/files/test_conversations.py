@@ -24,6 +24,11 @@ def test_common_spellings_of_a_time_agree(time):
     assert read({"id": 1, "time": time, "messages": HELLO})[0].time == datetime(2027, 1, 31, 14, 30, tzinfo=UTC)
 
 
+def test_an_afternoon_hour_marked_as_morning_is_refused():
+    with pytest.raises(FileRefused, match="not a time"):
+        read({"time": "1/31/2027 13:30 AM", "messages": HELLO})
+
+
 def test_every_doubtful_line_is_named():
     with pytest.raises(FileRefused, match=r"(?s):1: time.*more than one day.*:2: channel.*:3: messages\[0\].role"):
         read({"time": "01/02/2027", "messages": HELLO}, {"channel": "fax", "messages": HELLO}, [{"role": "cook"}])

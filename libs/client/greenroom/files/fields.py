@@ -12,7 +12,7 @@ from greenroom_common.api.base import invalid
 from greenroom_common.api.problems import field_error
 from greenroom_common.api.tests import TestDefinition
 
-ROLES = {"customer": "customer", "user": "customer", "agent": "agent", "assistant": "agent"}
+ROLES = {"customer": "customer", "user": "customer", "agent": "agent", "assistant": "agent", "bot": "agent"}
 _PLAIN_MESSAGES = {
     "model_type": "Must be fields, each as `name: value`",
     "string_type": "Must be text; a text that begins with '[' or '{' needs quotes around it",

@@ -53,5 +53,7 @@ def _day(text: str) -> str:
 
 
 def _time(clock: re.Match[str]) -> str:
+    if int(clock[1]) > 12 and (clock[4] or "").upper() == "AM":
+        raise ValueError(clock[0])
     hour = int(clock[1]) % 12 + 12 * (clock[4].upper() == "PM") if clock[4] else int(clock[1])
     return f"T{hour:02}:{clock[2]}{clock[3] or ''}{clock[5] or ''}"

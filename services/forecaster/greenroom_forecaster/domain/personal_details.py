@@ -43,17 +43,19 @@ _STREET = "|".join(
         rf"{_HOUSE},? (?i:{_ROAD_FIRST}) {_PARTICLE}(?:des? |du )?{_NAME}",
         rf"(?i:{_ROAD_FIRST}) (?:\p{{Ll}}+ ){{0,2}}{_NAME},? (?:n\.? ?)?{_HOUSE}",
         rf"(?i:(?!via )(?:{_ROAD_FIRST})) (?:[\p{{L}}'’]+ ){{1,3}}{_HOUSE}",
-        rf"via (?:[\p{{L}}'’]+ ){{1,2}}{_HOUSE}(?=[,.]|$)",
+        rf"via (?:[\p{{L}}'’]+ ){{1,2}}{_HOUSE}(?=[,.]|$| a )",
+        rf"(?:Stra(?:ß|ss)e|Platz|Allee) de[rs] (?:\d+\. )?{_NAME} {_HOUSE}",
+        r"(?i:p\.? ?o\.? box|postfach|casella postale|case postale|boîte postale) \d+",
         rf"(?:{_CAPITALISED} |[\p{{L}}-]{{2,40}})(?i:{_ROAD_ENDING}) ?{_HOUSE}",
         rf"(?:Am|An der|Auf dem|Im) {_CAPITALISED} {_HOUSE}(?=,? \d{{4,5}} )",
     )
 )
-_POSTCODE = r"[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b"
+_POSTCODE = r"(?:[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}|[a-z]{1,2}\d[a-z\d]? \d(?![ap]m|st|nd|rd|th|gb|kg)[a-z]{2})\b"
 _FLAT = r"(?:,? (?i:apt|apartment|flat|suite|unit)\.? ?\w{1,5})?"
 _TOWN = rf"(?:(?:,| in| a)? (?:\d{{4,5}} )?(?!I['’]|{_POSTCODE}){_NAME}){{0,2}}(?:,? (?:\d{{4,5}}\b|{_POSTCODE}))?"
 _NUMBERED = (
-    r"order|invoice|booking|ticket|account|card|customer|reference|ref|ending|ends|digits|pin|cvv|cvc|code|number|no|nr"
-    r"|id|bestellung|auftrag|rechnung|\p{L}*nummer|karte|ordine|numero|carta|commande|numéro|pedido|número|tarjeta"
+    r"orders?|invoices?|booking|ticket|account|card|customer|reference|ref|ending|ends|digits|pin|cvv|cvc|code|numbers?"
+    r"|no|nr|id|bestellung|auftrag|rechnung|\p{L}*nummer|karte|ordine|numero|carta|commande|numéro|pedido|número|tarjeta"
 )
 _MONEY = r"(?<![$€£]\s?[\d.,]*)"
 
@@ -64,6 +66,7 @@ _RULES = [
         ("[link]", r"\b(?:https?://|www\.)\S*[\w/]"),
         ("[address]", rf"\b(?=\d|[^\d\n]{{3,60}}\d)(?:{_STREET}){_FLAT}{_TOWN}|\b{_POSTCODE}"),
         ("[number]", r"\b[A-Z]{2}\d{2}(?: ?[A-Z\d]{4}){3,7}(?: ?\d{1,3})?\b"),
+        ("[number]", r"\b\d{4}(?:[,\s]{1,2}\d{4}){3}\b"),
         # Five digits or more, however they are grouped, unless they are a price or opening hours.
         (
             "[number]",
@@ -74,8 +77,9 @@ _RULES = [
         (
             "[number]",
             rf"\b(?i:(?:{_NUMBERED})(?: (?:is|was|in|with|ist|war|lautet|è|est|es))?)[ .:#]{{1,3}}"
-            r"\K(?:\*+ ?){0,4}+[\w-]*(?:\d{3}|\d[a-z]+\d)[\w-]*",
+            r"\K(?:\*+ ?){0,4}+[\w-]*(?:\d{3}|\d[a-z]+\d)[\w-]*(?:(?:,|,? (?:and|or|und|e|et))\s+\d{3,}\b)*",
         ),
+        ("[name]", rf"\b(?i:name): ?\K{_CAPITALISED}, (?!I['’]){_NAME}"),
         (
             "[name]",
             rf"\b(?i:{_NAMED}):?\s*\b(?:(?i:{_TITLE}) )*+\K(?:\p{{L}}\. ?){{0,3}}"
