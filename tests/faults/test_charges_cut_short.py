@@ -3,9 +3,11 @@ from decimal import Decimal
 
 import pytest
 
+from greenroom import Allowances
 from greenroom_common.api.outcomes import Usage
 from greenroom_common.meter.charges import Charge, Payer
 from greenroom_common.meter.ledger import Ledger, money, this_month
+from greenroom_common.meter.messages import MessageCounts
 from tests.common.conftest import database
 
 __all__ = ["database"]
@@ -42,3 +44,12 @@ async def test_a_successor_counts_the_charge_that_a_crash_kept_from_the_total(da
 
     total = await successor.totals.find_one({"_id": f"org/{this_month()}"})
     assert money(total["spent"]) == Decimal("0.5")
+
+
+async def test_a_stale_holder_cannot_reserve_a_reply_that_its_successor_has_given(database):
+    counts, payer, allowances = MessageCounts(Ledger(database)), Payer("org", "agent", "run"), Allowances(messages=5)
+    await counts.release(payer, "reply", await counts.reserve(payer, "reply", allowances), refund=False)
+
+    await counts.reserve(payer, "reply", allowances)  # the ledger is empty, as it was when that holder read it
+
+    assert await counts.left("org", "agent", allowances) == 4

@@ -11,6 +11,9 @@ from greenroom_common.meter.ledger import TOTAL_LIFE, Ledger, this_month
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Row
 
+# A holder whose lease has passed may still reserve the reply that its successor has already given.
+REMEMBERED_REPLIES = 500
+
 
 class MessagesExhausted(Exception):
     pass
@@ -30,13 +33,12 @@ class MessageCounts:
         row_id, own, hold = _row_id(payer.organisation_id), _field(payer.agent_id), digest(key)
         limits = {"used": allowances.messages, own: allowances.agent_messages.get(payer.agent_id)}
         room = {field: {"$not": {"$gte": limit}} for field, limit in limits.items() if limit is not None}
+        taken = [{"holds": hold}, {"given": hold}]
         if 0 not in limits.values():
             await mongo.insert_absent(self._totals, [{"_id": row_id, **_kept(payer.organisation_id)}])
             change = {"$inc": {"used": 1, own: 1}, "$push": {"holds": hold}}
-            await mongo.through_outages(
-                lambda: self._totals.update_one({"_id": row_id, "holds": {"$ne": hold}, **room}, change)
-            )
-        if await self._totals.find_one({"_id": row_id, "holds": hold}, {"_id": 1}) is None:
+            await mongo.through_outages(lambda: self._totals.update_one({"_id": row_id, "$nor": taken, **room}, change))
+        if await self._totals.find_one({"_id": row_id, "$or": taken}, {"_id": 1}) is None:
             raise MessagesExhausted("This month's messages have been used up.")
         return row_id
 
@@ -45,6 +47,8 @@ class MessageCounts:
         change: Row = {"$pull": {"holds": digest(key)}}
         if refund:
             change["$inc"] = {"used": -1, _field(payer.agent_id): -1}
+        else:
+            change["$push"] = {"given": {"$each": [digest(key)], "$slice": -REMEMBERED_REPLIES}}
         await mongo.through_outages(lambda: self._totals.update_one({"_id": row_id, "holds": digest(key)}, change))
 
     async def left(self, organisation_id: str, agent_id: str, allowances: Allowances) -> int | None:
