@@ -25,9 +25,9 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest -q --ignore tests/faults/test_replicated_stack.py
+	$(BIN)/pytest -q -m "not long"
 
-# Twelve service processes and a replica set: minutes more, and it needs a machine that is otherwise idle.
+# Adds a rolling restart and an outage of Kafka.
 faults: install
 	$(BIN)/pytest -q tests/faults
 

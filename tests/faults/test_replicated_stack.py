@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from benchmarks.chaos.checks import broken
 from benchmarks.chaos.evidence import gather
 from benchmarks.chaos.faults import sigterm
@@ -10,6 +12,7 @@ from benchmarks.chaos.workload import Team, actions, previews, replay, replays, 
 HOLDERS_OF_WORK = ("orchestrator", "executor", "judge")
 
 
+@pytest.mark.long
 def test_a_rolling_restart_repeats_no_call_and_interrupts_no_case(cluster):
     def roll(service):
         return [sigterm(cluster, replica) for replica in cluster.replicas[service]]
@@ -23,6 +26,7 @@ def test_a_rolling_restart_repeats_no_call_and_interrupts_no_case(cluster):
     assert broken(evidence) == {}
 
 
+@pytest.mark.long
 def test_while_kafka_is_down_reads_and_edits_go_on_and_an_accepted_run_waits(cluster):
     team = Team(cluster, "outage", 1)
     client, (first, second) = team.client, team.orders(2)
