@@ -23,15 +23,19 @@ groups:
           severity: critical
         annotations:
           summary: "A replica cannot reach {{ $labels.dependency }}."
-      - alert: GreenroomNoWorkers
+      - alert: GreenroomServiceDown
         expr: >-
-          absent(greenroom_jobs_running{service="executor"})
-          or absent(greenroom_jobs_running{service="judge"})
+          absent(target_info{service_name="greenroom-gateway"})
+          or absent(target_info{service_name="greenroom-catalog"})
+          or absent(target_info{service_name="greenroom-orchestrator"})
+          or absent(target_info{service_name="greenroom-executor"})
+          or absent(target_info{service_name="greenroom-judge"})
+          or absent(target_info{service_name="greenroom-forecaster"})
         for: 5m
         labels:
           severity: critical
         annotations:
-          summary: "No {{ $labels.service }} is reporting."
+          summary: "No {{ $labels.service_name }} is reporting."
       - alert: GreenroomDeadLetters
         expr: sum by (topic) (increase(greenroom_dead_letters_total[15m])) > 0
         labels:

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import re
+import runpy
 import subprocess
 import sys
 from decimal import Decimal
@@ -23,6 +24,17 @@ async def publish(settings, events):
 
 def test_the_example_imports_none_of_our_code():
     assert not re.search(r"^\s*(from|import) (greenroom|tests|benchmarks)", CONSUMER.read_text(), re.MULTILINE)
+
+
+def test_the_example_counts_replayed_events_that_fill_a_gap(local_team):
+    run = local_team.start(local_team.agent(replay(), replay("And on Sunday?")))
+    events = [event.model_dump(mode="json") for event in local_team.client.watch(run)]
+    totals = runpy.run_path(CONSUMER)["Totals"]()
+
+    for event in events[2:] + events:
+        totals.add(event)
+
+    assert [line["cases"] for line in totals.lines()] == [2]
 
 
 def test_the_example_computes_pass_rate_and_spend_by_agent_and_drops_repeats(kafka_stack, models):

@@ -97,7 +97,7 @@ def test_every_metric_that_an_alert_or_a_panel_names_is_exported_with_its_labels
         exported.setdefault(sample.name, {"error_type"}).update(sample.labels)  # only a failure has that label
 
     for query in queries:
-        names = re.findall(r"\b(?:greenroom|http_server|gen_ai_client)_\w+", query)
+        names = re.findall(r"\b(?:greenroom|http_server|gen_ai_client|target)_\w+", query)
         labels = re.findall(r"(\w+)[=!]~?\"", query) + re.findall(r"\w+", " ".join(re.findall(r"by \((.*?)\)", query)))
         assert names and set(names) <= exported.keys(), query
         assert set(labels) <= exported[names[0]], query

@@ -1,7 +1,10 @@
 import secrets
+from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
+from greenroom_common import clock
 from greenroom_common.api.webhooks import NewWebhook
 from greenroom_common.requests.webhooks import CreateWebhook
 from greenroom_common.settings import Settings
@@ -57,4 +60,17 @@ async def test_neither_a_repeat_nor_an_event_older_than_the_webhook_makes_a_deli
     await matcher.on_events(events)
 
     assert sorted(each.event_id for each in claimed) == [each.id for each in events]
+    assert await queue.webhooks_waiting() == []
+
+
+async def test_a_replay_from_before_the_queues_memory_makes_no_delivery(parts, local_team, receiver, monkeypatch):
+    registry, queue, matcher = parts
+    await registry.create(
+        CreateWebhook(organisation_id=local_team.id, webhook_id="w", new=NewWebhook(url=receiver.url))
+    )
+    events, later = events_of_a_run(local_team), clock.now() + timedelta(days=8)
+    monkeypatch.setattr("greenroom_orchestrator.webhooks.matching.clock", SimpleNamespace(now=lambda: later))
+
+    await matcher.on_events(events)
+
     assert await queue.webhooks_waiting() == []

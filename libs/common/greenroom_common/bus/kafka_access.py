@@ -33,7 +33,11 @@ async def create_topics(settings: Settings) -> list[str]:
                 name,
                 num_partitions=settings.kafka_partitions,
                 replication_factor=settings.kafka_replicas,
-                topic_configs={"retention.ms": str(int(topic.retention.total_seconds() * 1000))},
+                topic_configs={
+                    "retention.ms": str(int(topic.retention.total_seconds() * 1000)),
+                    # Kafka's default lets `acks=all` be answered by one copy.
+                    "min.insync.replicas": "2" if settings.kafka_replicas > 2 else "1",
+                },
             )
             for topic in TOPICS
             if (name := f"{settings.namespace}.{topic.name}") not in existing

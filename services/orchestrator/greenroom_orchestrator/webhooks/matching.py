@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from cachetools import LRUCache
 
+from greenroom_common import clock
 from greenroom_common.api.events import CaseFinishedEvent, RunEvent
+from greenroom_common.bus.topics import RETENTION
 from greenroom_orchestrator.webhooks.queue import DeliveryQueue
 from greenroom_orchestrator.webhooks.registry import Registry
 
@@ -18,8 +20,12 @@ class Matcher:
         self._unheard: LRUCache[str, bool] = LRUCache(REMEMBERED_RUNS)
 
     async def on_events(self, events: list[RunEvent]) -> None:
+        # The queue has forgotten whether it delivered an older one, which can only be a replay for analysts.
+        oldest = clock.now() - RETENTION
         events = [
-            each for each in events if not (isinstance(each, CaseFinishedEvent) and self._unheard.get(each.subject))
+            each
+            for each in events
+            if each.time > oldest and not (isinstance(each, CaseFinishedEvent) and self._unheard.get(each.subject))
         ]
         if not events:
             return
