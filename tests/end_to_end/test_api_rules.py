@@ -94,7 +94,7 @@ async def test_a_proxys_error_page_in_place_of_a_service_means_unavailable():
     proxy = web.Application()
     proxy.router.add_post("/internal/{name}", bad_gateway)
     with loopback_server(proxy) as url:
-        services = HttpServices({"catalog": url}, "key")
+        services = HttpServices(lambda _: url, "key")
         with pytest.raises(Unavailable, match="catalog"):
             await services.ask(GetAgent(organisation_id="org", agent_id="agent"))
         await services.close()

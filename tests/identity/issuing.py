@@ -1,5 +1,7 @@
 """An OpenID Connect issuer on loopback."""
 
+import base64
+import hashlib
 import secrets
 from contextlib import contextmanager
 from datetime import timedelta
@@ -42,6 +44,7 @@ class LoopbackIssuer:
     def serving(self):
         app = web.Application()
         app.add_routes([web.get("/.well-known/openid-configuration", self._discovery), web.get("/keys", self._keys)])
+        app.add_routes([web.get("/authorise", self._authorise), web.post("/token", self._token)])
         with loopback_server(app) as self.url:
             yield self
 
@@ -49,7 +52,22 @@ class LoopbackIssuer:
         self.fetches += 1
         if self.down:
             raise web.HTTPServiceUnavailable
-        return web.json_response({"issuer": self.calls_itself or self.url, "jwks_uri": f"{self.url}/keys"})
+        paths = {"jwks_uri": "keys", "authorization_endpoint": "authorise", "token_endpoint": "token"}
+        endpoints = {name: f"{self.url}/{path}" for name, path in paths.items()}
+        return web.json_response({"issuer": self.calls_itself or self.url, **endpoints})
+
+    async def _authorise(self, request):
+        self._asked, self._code = request.query, secrets.token_hex(8)
+        raise web.HTTPFound(f"{request.query['redirect_uri']}?code={self._code}&state={request.query['state']}")
+
+    async def _token(self, request):
+        """Gives out `signed_in`, to the client that asked and can prove it."""
+        given = await request.post()
+        proof = base64.urlsafe_b64encode(hashlib.sha256(given["code_verifier"].encode()).digest()).decode().rstrip("=")
+        expected = (self._code, self._asked["code_challenge"], self._asked["client_id"], self._asked["redirect_uri"])
+        if (given["code"], proof, given["client_id"], given["redirect_uri"]) != expected:
+            return web.json_response({"error": "invalid_grant"}, status=400)
+        return web.json_response({"access_token": self.signed_in, "token_type": "Bearer"})
 
     async def _keys(self, _):
         public = jwt.get_algorithm_by_name(self.algorithm).to_jwk(self.key.public_key(), as_dict=True)

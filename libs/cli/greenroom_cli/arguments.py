@@ -21,6 +21,7 @@ def parser() -> ArgumentParser:
 
     demo = command("demo", "run the example suite, change the prompt, and show what changed")
     demo.add_argument("--model", help="a model at OPENAI_BASE_URL (default: one that the endpoint lists)")
+    demo.add_argument("--serve", action="store_true", help="run nothing, and serve the console on the demo's runs")
     _reports(demo)
 
     run = command(
@@ -100,12 +101,12 @@ def parser() -> ArgumentParser:
     _real_actions(chat)
     _server(chat)
 
-    serve = command("serve", "serve the whole stack on this machine")
+    serve = command("serve", "serve the console and the API on this machine")
     _address(serve, "127.0.0.1", 8400)
     serve.add_argument("--kafka", action="store_true", help="start Apache Kafka, and a process for each service")
 
     service = command("service", "run one service of a deployment")
-    service.add_argument("name", choices=SERVICES)
+    service.add_argument("name", choices=[*SERVICES, "console"])
     _address(service, "127.0.0.1", 8080)
     service.add_argument("--metrics-port", type=int, metavar="PORT", help="serve Prometheus's /metrics on this port")
 

@@ -1,10 +1,11 @@
 """HTTP for the client: typed replies, problems as exceptions, paging, and retries that are safe."""
 
+import copy
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 from urllib.parse import quote
 
 import httpx2
@@ -33,6 +34,10 @@ def if_match(version: int | None) -> dict[str, str]:
     return {"If-Match": "*" if version is None else f'"{version}"'}
 
 
+def _bearer(credential: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {credential.strip()}"}
+
+
 reader: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
@@ -57,13 +62,19 @@ class _PatientClient(httpx2.Client):
 class Transport:
     def __init__(self, url: str, credential: str) -> None:
         self.url = url.rstrip("/").removesuffix("/v1")
+        self.identity = _bearer(credential)
         self.http = _PatientClient(
             base_url=self.url,
-            headers={"Authorization": f"Bearer {credential.strip()}"},
             timeout=httpx2.Timeout(1000, connect=10),
             # A proxy from the environment cannot reach this machine's own stack.
             trust_env=httpx2.URL(self.url).host not in {"127.0.0.1", "localhost", "::1"},
         )
+
+    def acting_as(self, credential: str) -> Self:
+        """Another caller on the same connections."""
+        other = copy.copy(self)
+        other.identity = _bearer(credential)
+        return other
 
     def call(
         self,
@@ -102,7 +113,7 @@ class Transport:
             method,
             url,
             content=body.model_dump_json() if body else None,
-            headers={"Content-Type": "application/json", **(headers or {})},
+            headers={"Content-Type": "application/json", **self.identity, **(headers or {})},
             params={name: value for name, value in query.items() if value is not None},
         )
         repeatable = method == "GET" or "Idempotency-Key" in request.headers

@@ -1,7 +1,7 @@
 """The port between the gateway and the services, as authenticated HTTP."""
 
 import hmac
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import cast
 
 import aiohttp
@@ -36,8 +36,8 @@ def internal_app(handlers: Handlers, key: str) -> fastapi.FastAPI:
 
 
 class HttpServices:
-    def __init__(self, urls: Mapping[str, str], key: str) -> None:
-        self._urls = urls
+    def __init__(self, url_of: Callable[[str], str], key: str) -> None:
+        self._url_of = url_of
         self._session = aiohttp.ClientSession(
             headers={"Authorization": f"Bearer {key}"},
             connector=aiohttp.TCPConnector(limit=0),
@@ -46,7 +46,7 @@ class HttpServices:
 
     async def ask(self, request: Request[Reply]) -> Reply:
         kind = type(request)
-        base = self._urls.get(kind.service, f"http://greenroom-{kind.service}:8080")
+        base = self._url_of(kind.service)
         trace = telemetry.current_trace()
         try:
             async with self._session.post(

@@ -94,6 +94,11 @@ class Settings(BaseSettings):
     oidc_audience: str | None = None
     oidc_organisation_claim: str = "org_id"
     oidc_role_claim: str = "role"
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_scope: str = "openid"
+    console_url: Annotated[Origin, AfterValidator(require_tls)] | None = None
+    session_key: Annotated[SecretStr, Field(min_length=32)] | None = None
     cors_origins: Annotated[list[Annotated[Origin, AfterValidator(_one_origin)]], NoDecode, _LISTED] = []
     requests_per_minute: Positive = 60_000
     audit_days: Annotated[int, Field(gt=0, le=36_500)] = 400
@@ -132,6 +137,15 @@ class Settings(BaseSettings):
         if any(sasl) and not all(sasl):
             raise ValueError("Set all of GREENROOM_KAFKA_SASL_MECHANISM, _USERNAME and _PASSWORD, or none.")
         return self
+
+    @model_validator(mode="after")
+    def _sign_in_has_a_provider_and_a_way_back(self) -> Self:
+        if self.oidc_client_id and not (self.oidc_issuer and self.console_url):
+            raise ValueError("GREENROOM_OIDC_CLIENT_ID needs GREENROOM_OIDC_ISSUER and GREENROOM_CONSOLE_URL.")
+        return self
+
+    def url_of(self, service: str) -> str:
+        return self.service_urls.get(service, f"http://greenroom-{service}:8080")
 
     @property
     def local(self) -> bool:

@@ -16,10 +16,14 @@ from greenroom_cli.stack.processes import ServiceProcesses
 from greenroom_cli.terminal import say
 from greenroom_common import logs, telemetry
 from greenroom_common.settings import Settings
+from greenroom_console.seals import sign_in_link
 
 
 def main(arguments: Namespace) -> int:
-    settings = read_settings()
+    return serve(read_settings(), arguments.host, arguments.port, on_kafka=arguments.kafka)
+
+
+def serve(settings: Settings, host: str, port: int, *, on_kafka: bool = False) -> int:
     home = Home(settings.data_dir)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     logs.to_standard_error()
@@ -28,12 +32,14 @@ def main(arguments: Namespace) -> int:
         if not owner:
             where = f", at {served.url}" if (served := home.announced()) else ""
             raise UsageError(f"Another greenroom command is using {home.folder}{where}.")
-        stack = _on_kafka if arguments.kafka else _in_this_process
-        listener = listen(arguments.host, arguments.port)
+        stack = _on_kafka if on_kafka else _in_this_process
+        listener = listen(host, port)
         url = url_of(listener)
         with listener, stack(home, settings, listener) as look_after:
             home.announce(url, settings)
             say(f"Greenroom is serving at {url}, with its API described at {url}/openapi.json")
+            link = sign_in_link(url, settings.model_copy(update={"local_key": home.key()}))
+            say(f"Open the console with this link, which works for an hour: {link}")
             say(f"For the key: export GREENROOM_API_KEY=$(cat {shlex.quote(str(home.key_file))})")
             if not settings.has_model_endpoint:
                 say(NO_MODEL)

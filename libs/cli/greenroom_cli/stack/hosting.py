@@ -9,6 +9,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
 
+from greenroom_cli.stack.front import with_console
+from greenroom_cli.stack.local import url_of
 from greenroom_cli.stack.services import SERVICES
 from greenroom_common import metrics, web
 from greenroom_common.bus.memory import MemoryBus
@@ -31,7 +33,7 @@ async def all_services(settings: Settings, listener: socket.socket) -> AsyncIter
         handlers = await start_behind_the_gateway(stack, infrastructure)
         app = await wired_app(infrastructure, DirectServices(handlers))
         Health(infrastructure.database, infrastructure.bus).add_probes(app)
-        async with web.serving(app, listener, grace_seconds=1):
+        async with web.serving(with_console(app, settings, url_of(listener)), listener, grace_seconds=1):
             _spare_the_collector()
             yield
 
@@ -55,16 +57,27 @@ async def one_service(
         if name == "gateway":
             from greenroom_gateway.main import wired_app
 
-            services = HttpServices(settings.service_urls, key)
+            services = HttpServices(settings.url_of, key)
             stack.push_async_callback(services.close)
             app = await wired_app(infrastructure, services)
         else:
             app = internal_app(await _start(stack, infrastructure, [name]), key)
-        async with health.watching(), web.serving(health.add_probes(app), listener):
+        health.add_probes(app)
+        served = with_console(app, settings, url_of(listener)) if name == "gateway" and settings.local else app
+        async with health.watching(), web.serving(served, listener):
             _spare_the_collector()
             yield
             health.draining = True
             await farewell.enter_async_context(web.serving(health.draining_app(), same_port, grace_seconds=1))
+
+
+@asynccontextmanager
+async def the_console(settings: Settings, listener: socket.socket) -> AsyncIterator[None]:
+    """Unlike the other services, it needs neither MongoDB nor Kafka."""
+    from greenroom_console.main import console_app
+
+    async with web.serving(console_app(settings, settings.url_of("gateway")), listener):
+        yield
 
 
 async def start_behind_the_gateway(stack: AsyncExitStack, infrastructure: Infrastructure) -> Handlers:

@@ -55,7 +55,7 @@ class RunOperations:
             try:
                 with self._api.http.sse(
                     path("runs", run_id, "events"),
-                    headers={"Last-Event-ID": str(after)},
+                    headers={**self._api.identity, "Last-Event-ID": str(after)},
                     timeout=SILENCE_SECONDS,
                 ) as source:
                     if self._api.check(source.response).status_code == 204:

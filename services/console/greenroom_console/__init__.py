@@ -1,0 +1,1 @@
+"""The web console: pages rendered on the server, from the public API alone."""

@@ -1,0 +1,19 @@
+from typing import Any, TypeVar
+
+from greenroom import Greenroom
+from greenroom.transport import Transport, path
+from greenroom_common.api.paging import Page
+
+Item = TypeVar("Item")
+
+
+class Api(Greenroom):
+    """The public client, on connections that all visitors share."""
+
+    def __init__(self, shared: Transport, credential: str) -> None:
+        self._api = shared.acting_as(credential)
+
+    def page(self, kind: type[Item], *steps: str, **query: Any) -> Page[Item]:
+        """One page of a list, where the client's own methods would read it all."""
+        given = {name: value for name, value in query.items() if value}
+        return self._api.call(Page[kind], "GET", path(*steps), **given)  # type: ignore[valid-type]

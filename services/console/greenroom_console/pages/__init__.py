@@ -1,0 +1,1 @@
+"""Each module serves one group of pages."""
