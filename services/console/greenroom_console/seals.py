@@ -34,8 +34,9 @@ class Seals:
         return self._ciphers[purpose].encrypt(text.encode()).decode().rstrip("=")
 
     def open(self, purpose: Purpose, sealed: str) -> str | None:
+        padded = sealed + "=" * (-len(sealed) % 4)
         try:
-            return self._ciphers[purpose].decrypt(f"{sealed}==".encode(), SECONDS[purpose]).decode()
+            return self._ciphers[purpose].decrypt(padded.encode(), SECONDS[purpose]).decode()
         except InvalidToken:
             return None
 
