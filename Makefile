@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: faults install demo test lint bench contracts lock
+.PHONY: translations faults install demo test lint bench contracts lock
 
 install: $(INSTALLED)
 
@@ -44,6 +44,21 @@ contracts-baseline: install
 
 contracts-node:
 	contracts/check.sh
+
+# Babel's own header has dates and placeholder names, so a fixed one replaces it.
+translations: install
+	set -e; work=$$(mktemp -d); trap 'rm -r "$$work"' EXIT; \
+	$(BIN)/pybabel -q extract --mapping-file services/console/messages.cfg --no-location --sort-output \
+		--output-file "$$work/messages.pot" services/console; \
+	for language in de it; do \
+		catalogue=services/console/greenroom_console/locales/$$language.po; \
+		cp $$catalogue "$$work/updated.po"; \
+		$(BIN)/pybabel -q update --input-file "$$work/messages.pot" --output-file "$$work/updated.po" \
+			--locale $$language --no-fuzzy-matching --ignore-obsolete --no-wrap; \
+		{ printf '%s\n' 'msgid ""' 'msgstr ""' "\"Language: $$language\\n\"" \
+			'"Content-Type: text/plain; charset=utf-8\n"' '"Plural-Forms: nplurals=2; plural=(n != 1);\n"' ''; \
+			sed '1,/^$$/d;$$d' "$$work/updated.po"; } > $$catalogue; \
+	done
 
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
