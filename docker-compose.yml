@@ -24,6 +24,10 @@ x-models: &models
 x-secret-keys: &secret-keys
   GREENROOM_SECRET_KEYS: ${GREENROOM_SECRET_KEYS:?see docs/deploying.md}
 
+x-oidc: &oidc
+  GREENROOM_OIDC_ISSUER:
+  GREENROOM_OIDC_AUDIENCE:
+
 x-container: &container
   image: greenroom:0.1.0
   pull_policy: never
@@ -59,7 +63,7 @@ services:
     <<: *service
     command: [service, gateway, --host=0.0.0.0, --port=8080, --metrics-port=9090]
     environment:
-      <<: [*settings, *secret-keys]
+      <<: [*settings, *secret-keys, *oidc]
       GREENROOM_OPERATOR_KEY: ${GREENROOM_OPERATOR_KEY:?see docs/deploying.md}
     ports: ["127.0.0.1:8080:8080"]
 
@@ -91,6 +95,21 @@ services:
     command: [service, forecaster, --host=0.0.0.0, --port=8080, --metrics-port=9090]
     environment:
       <<: [*settings, *models]
+
+  greenroom-console:
+    <<: *service
+    command: [service, console, --host=0.0.0.0, --port=8080]
+    networks: [default]
+    depends_on:
+      greenroom-gateway: {condition: service_healthy}
+    environment:
+      <<: *oidc
+      GREENROOM_SESSION_KEY: ${GREENROOM_SESSION_KEY:?see docs/deploying.md}
+      GREENROOM_OIDC_CLIENT_ID:
+      GREENROOM_OIDC_CLIENT_SECRET:
+      GREENROOM_OIDC_SCOPE:
+      GREENROOM_CONSOLE_URL:
+    ports: ["127.0.0.1:8081:8080"]
 
   kafka:
     image: apache/kafka:4.3.2

@@ -33,7 +33,7 @@ from greenroom_cli.programs.mongod import mongod
 
 ROOT = Path(__file__).parent.parent
 OVERLAYS = {"trial": "greenroom-trial", "production": "greenroom"}
-KEYS = {name: secrets.token_hex(32) for name in ("internal-key", "operator-key", "secret-keys")}
+KEYS = {name: secrets.token_hex(32) for name in ("internal-key", "operator-key", "secret-keys", "session-key")}
 UNSAFE = ["create", "deployment", "unsafe", "--image=unsafe"]
 
 
@@ -62,7 +62,7 @@ def validate_compose() -> None:
     command = [str(locate("docker-compose", ["docker-compose"])), f"--env-file={os.devnull}"]
     command += [f"--file={ROOT}/docker-compose.yml", "config"]
     keys = ["MONGO_PASSWORD", "GREENROOM_INTERNAL_KEY", "GREENROOM_OPERATOR_KEY", "GREENROOM_SECRET_KEYS"]
-    output(command, environment=dict.fromkeys(keys, "set"))
+    output(command, environment=dict.fromkeys([*keys, "GREENROOM_SESSION_KEY"], "set"))
     require(subprocess.run(command, capture_output=True, env={}).returncode, "Compose starts without its keys.")
     print("compose: valid, and refused without its keys")
 
@@ -84,6 +84,20 @@ def secrets_for(mongo_url: str, model_url: str) -> Secrets:
         "greenroom": {**KEYS, "mongo-url": mongo_url},
         "greenroom-models": {"OPENAI_BASE_URL": model_url, "OPENAI_API_KEY": "scripted"},
     }
+
+
+def console(folder: Path, overlay: str, rendered: str) -> None:
+    """Starts it alone: its probes and its first page need no other service."""
+    pods = Pods(rendered, folder, {"greenroom": KEYS}, kafka_url="")
+    require(set(pods.settings("console")) == {"GREENROOM_SESSION_KEY"}, "The console is given others' settings.")
+    with pods.serving("console"):
+        process = psutil.Process(pods.processes["console"].pid)
+        idle = process.memory_info().rss
+        for _ in range(200):
+            require("<form" in (pods.get("console", "/sign-in", "http") or ""), "The console has no sign-in page.")
+        after = process.memory_info().rss
+    require(not any(pods.root.iterdir()), "The console wrote a file.")
+    print(f"{overlay}'s console: {idle / 2**20:.0f} MiB idle, {after / 2**20:.0f} MiB after 200 sign-in pages")
 
 
 def stored(mongo_url: str, topics: Path) -> dict[str, float]:
@@ -193,15 +207,18 @@ def production(folder: Path, rendered: str, model_url: str, backup: Backup) -> N
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=1000)
-    parser.add_argument("--only", choices=["files", "services"])
+    parser.add_argument("--only", choices=["files", "console", "services"])
     arguments = parser.parse_args()
     kustomize = locate("kustomize", ["kustomize"])
     rendered = {name: output([kustomize, "build", ROOT / "deploy/k8s/overlays" / name]) for name in OVERLAYS}
     with harness.scratch() as folder:
-        if arguments.only != "services":
+        if arguments.only in {None, "files"}:
             validate_compose()
             validate_overlays(folder, rendered)
         if arguments.only != "files":
+            for overlay in OVERLAYS:
+                console(folder / f"{overlay}-console", overlay, rendered[overlay])
+        if arguments.only in {None, "services"}:
             with harness.scripted_model(folder) as model_url:
                 backup = trial(folder / "trial", rendered["trial"], model_url, arguments.cases)
                 production(folder / "production", rendered["production"], model_url, backup)

@@ -18,14 +18,16 @@ from greenroom_cli.stack.services import SERVICES
 Manifest = dict[str, Any]
 Secrets = Mapping[str, Mapping[str, str]]
 
+DEPLOYED = (*SERVICES, "console")
+
 
 class Pods:
     def __init__(self, rendered: str, folder: Path, secrets: Secrets, kafka_url: str, **added: str) -> None:
         """`added` holds settings that an operator would add to the overlay."""
         self._manifests = {(each["kind"], each["metadata"]["name"]): each for each in yaml.safe_load_all(rendered)}
         self._folder, self._secrets, self._added = folder, secrets, added
-        free = iter(free_ports(2 * len(SERVICES)))
-        self._ports = {name: {"http": next(free), "metrics": next(free)} for name in SERVICES}
+        free = iter(free_ports(2 * len(DEPLOYED)))
+        self._ports = {name: {"http": next(free), "metrics": next(free)} for name in DEPLOYED}
         self.urls = {name: f"http://127.0.0.1:{ports['http']}" for name, ports in self._ports.items()}
         self._stand_ins = {"GREENROOM_KAFKA_URL": kafka_url, "GREENROOM_KAFKA_REPLICAS": "1"}  # there is one broker
         self.root = folder / "root"
@@ -37,8 +39,13 @@ class Pods:
     def running(self) -> Iterator[None]:
         with self._started("Job", "prepare") as job:
             job.wait_for_success()
+        with self.serving(*DEPLOYED):
+            yield
+
+    @contextmanager
+    def serving(self, *names: str) -> Iterator[None]:
         with ExitStack() as stack:
-            self.processes = {name: stack.enter_context(self._started("Deployment", name)) for name in SERVICES}
+            self.processes = {name: stack.enter_context(self._started("Deployment", name)) for name in names}
             for name, process in self.processes.items():
                 container = self._pod("Deployment", name)["containers"][0]
                 for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
@@ -60,6 +67,10 @@ class Pods:
         finally:
             connection.close()
 
+    def settings(self, name: str) -> dict[str, str]:
+        """What the manifests give a service."""
+        return self._given(self._pod("Deployment", name)["containers"][0])
+
     def _pod(self, kind: str, name: str) -> Manifest:
         pod: Manifest = self._manifests[kind, f"greenroom-{name}"]["spec"]["template"]["spec"]
         return pod
@@ -78,7 +89,7 @@ class Pods:
             **{variable: "" for variable in os.environ if variable.startswith(("GREENROOM_", "OPENAI_", "OTEL_"))},
             **{key: self._stand_ins.get(key, files.get(value, value)) for key, value in self._given(container).items()},
             **self._added,
-            "GREENROOM_SERVICE_URLS": json.dumps(self.urls),
+            "GREENROOM_SERVICE_URLS": json.dumps({service: self.urls[service] for service in SERVICES}),
             "HOME": str(self.root),
             "TMPDIR": str(self.root),
         }
@@ -90,9 +101,11 @@ class Pods:
             if "secretRef" in source:
                 given |= self._secrets[source["secretRef"]["name"]]
             else:
-                given |= self._manifests["ConfigMap", source["configMapRef"]["name"]]["data"]
+                given |= self._manifests["ConfigMap", source["configMapRef"]["name"]].get("data", {})
         for variable in container["env"]:
             held = variable.get("valueFrom", {}).get("secretKeyRef")
+            if held and held.get("optional") and held["key"] not in self._secrets[held["name"]]:
+                continue
             given[variable["name"]] = self._secrets[held["name"]][held["key"]] if held else variable["value"]
         return given
 

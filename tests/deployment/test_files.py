@@ -33,8 +33,44 @@ def container(name):
 
 
 def secrets_in_kubernetes(name):
-    parts = (name, "every-pod", "every-service")
-    return {variable["name"] for part in parts for variable in container(part).get("env", [])}
+    """Those that it cannot start without."""
+    labels = manifest(name)["metadata"].get("labels", {})
+    parts = [name, *(patch["path"].removesuffix(".yaml") for patch in patches("base") if selects(patch, labels))]
+    variables = [variable for part in parts for variable in container(part).get("env", [])]
+    return {each["name"] for each in variables if not each["valueFrom"]["secretKeyRef"].get("optional")}
+
+
+def kustomization(folder):
+    return yaml.safe_load((K8S / folder / "kustomization.yaml").read_text())
+
+
+def patches(folder):
+    return kustomization(folder)["patches"]
+
+
+def selects(patch, labels):
+    if "labelSelector" not in patch["target"]:
+        return True
+    label, excluded = patch["target"]["labelSelector"].split("!=")
+    return labels.get(label) != excluded
+
+
+def policies(path):
+    documents = yaml.safe_load_all((K8S / path).read_text())
+    return {each["metadata"]["name"]: each["spec"] for each in documents if each["kind"] == "NetworkPolicy"}
+
+
+def matches(selector, name):
+    labels = {"app.kubernetes.io/name": "greenroom", "app.kubernetes.io/component": name}
+    return selector["matchLabels"].items() <= labels.items() and all(
+        (labels[each["key"]] in each["values"]) == (each["operator"] == "In")
+        for each in selector.get("matchExpressions", [])
+    )
+
+
+def admits(policy, name):
+    sources = [source for rule in policy.get("ingress", []) for source in rule["from"]]
+    return any(matches(source["podSelector"], name) for source in sources if "podSelector" in source)
 
 
 def test_every_variable_is_a_setting():
@@ -45,7 +81,7 @@ def test_every_variable_is_a_setting():
     assert named <= set(Settings.model_fields) - {"local_key"}
 
 
-@pytest.mark.parametrize("name", [*SERVICES, "prepare"])
+@pytest.mark.parametrize("name", [*SERVICES, "console", "prepare"])
 def test_a_command_parses_and_is_the_same_in_compose(name):
     arguments = container(name)["args"]
     parser().parse_args(arguments)
@@ -53,7 +89,7 @@ def test_a_command_parses_and_is_the_same_in_compose(name):
     assert OURS[name]["command"] == arguments
 
 
-@pytest.mark.parametrize("name", SERVICES)
+@pytest.mark.parametrize("name", [*SERVICES, "console"])
 def test_a_service_is_given_the_keys_that_it_needs_and_no_others(name):
     def start_with(variables):
         values = {variable.removeprefix("GREENROOM_").lower(): variable * 3 for variable in variables}
@@ -85,12 +121,38 @@ def test_a_stopping_service_has_time_to_drain():
 def test_every_probe_asks_for_a_route_on_the_port_that_is_served():
     routes = {route.path for route in Health(None, None).add_probes(FastAPI()).routes}
     shared = container("every-service")
-    ports = {port["name"]: port["containerPort"] for port in shared["ports"]}
+    ports = {port["name"]: port["containerPort"] for port in shared["ports"] + container("every-backend")["ports"]}
     for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
         assert shared[probe]["httpGet"]["path"] in routes
         assert shared[probe]["httpGet"]["port"] == "http"
     for name in SERVICES:
         assert {f"--port={ports['http']}", f"--metrics-port={ports['metrics']}"} <= set(container(name)["args"])
+    assert container("console")["args"][-1] == f"--port={ports['http']}"
+
+
+def test_the_console_shares_no_settings_or_credentials():
+    assert container("console")["envFrom"] == [{"configMapRef": {"name": "greenroom-console"}}]
+    labels = manifest("console")["metadata"]["labels"]
+    assert not any(selects(patch, labels) for patch in patches("overlays/production"))
+    assert not OURS["console"]["environment"].keys() & OURS["prepare"]["environment"].keys()
+
+
+def test_the_console_is_admitted_by_the_gateway_alone():
+    base = policies("base/network-policies.yaml")
+    admitting = [policy["podSelector"] for policy in base.values() if admits(policy, "console")]
+    assert {name for name in SERVICES if any(matches(each, name) for each in admitting)} == {"gateway"}
+    for store in ("kafka", "mongo"):
+        policy = policies(f"overlays/trial/{store}.yaml")[store]
+        assert {name for name in OURS if not admits(policy, name)} == {"console"}
+        assert not set(COMPOSE[store]["networks"]) & set(OURS["console"]["networks"])
+
+
+def test_the_console_is_reached_through_the_ingress_and_has_a_spare_in_production():
+    policy = policies("base/network-policies.yaml")["greenroom-console"]
+    assert matches(policy["podSelector"], "console")
+    ingress = {"namespaceSelector": {"matchLabels": {"greenroom-api": "allowed"}}}
+    assert policy["ingress"] == [{"from": [ingress], "ports": [{"port": 8080}]}]
+    assert {"name": "greenroom-console", "count": 2} in kustomization("overlays/production")["replicas"]
 
 
 def test_compose_publishes_on_loopback_only_and_has_no_default_password():

@@ -18,10 +18,6 @@ spec:
         - name: greenroom
           image: greenroom
           command: [greenroom]
-          env:
-            - name: GREENROOM_MONGO_URL
-              valueFrom:
-                secretKeyRef: {name: greenroom, key: mongo-url}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -6,11 +6,6 @@ spec:
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
   template:
-    metadata:
-      annotations:
-        prometheus.io/scrape: "true"
-        prometheus.io/port: "9090"
-        prometheus.io/path: /metrics
     spec:
       # The pause below, GREENROOM_DRAIN_SECONDS, and time to publish the last replies.
       terminationGracePeriodSeconds: 200
@@ -25,11 +20,6 @@ spec:
         - name: greenroom
           ports:
             - {name: http, containerPort: 8080}
-            - {name: metrics, containerPort: 9090}
-          env:
-            - name: GREENROOM_INTERNAL_KEY
-              valueFrom:
-                secretKeyRef: {name: greenroom, key: internal-key}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2

@@ -10,6 +10,7 @@ resources:
   - executor.yaml
   - judge.yaml
   - forecaster.yaml
+  - console.yaml
   - prepare.yaml
   - network-policies.yaml
 patches:
@@ -17,8 +18,14 @@ patches:
     target: {kind: Deployment|Job}
   - path: every-service.yaml
     target: {kind: Deployment}
+  - path: every-backend.yaml
+    target: {kind: Deployment, labelSelector: app.kubernetes.io/component!=console}
+  - path: mongo-credentials.yaml
+    target: {kind: Deployment|Job, labelSelector: app.kubernetes.io/component!=console}
 configMapGenerator:
   - name: greenroom
     literals:
       # terminationGracePeriodSeconds, in every-service.yaml, must stay above this.
       - GREENROOM_DRAIN_SECONDS=150
+  # Empty until an overlay adds single sign-on.
+  - name: greenroom-console

@@ -19,6 +19,23 @@ spec:
     - from:
         - namespaceSelector:
             matchLabels: {greenroom-api: allowed}
+        - podSelector:
+            matchLabels: {app.kubernetes.io/name: greenroom, app.kubernetes.io/component: console}
+      ports:
+        - {port: 8080}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: greenroom-console
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: greenroom, app.kubernetes.io/component: console}
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        - namespaceSelector:
+            matchLabels: {greenroom-api: allowed}
       ports:
         - {port: 8080}
 ---

@@ -12,9 +12,10 @@ images:
 replicas:
   - {name: greenroom-catalog, count: 2}
   - {name: greenroom-orchestrator, count: 2}
+  - {name: greenroom-console, count: 2}
 patches:
   - path: kafka-credentials.yaml
-    target: {kind: Deployment|Job}
+    target: {kind: Deployment|Job, labelSelector: app.kubernetes.io/component!=console}
 configMapGenerator:
   - name: greenroom
     behavior: merge

@@ -75,5 +75,7 @@ spec:
     - from:
         - podSelector:
             matchLabels: {app.kubernetes.io/name: greenroom}
+            matchExpressions:
+              - {key: app.kubernetes.io/component, operator: NotIn, values: [console]}
       ports:
         - {port: 9092}
