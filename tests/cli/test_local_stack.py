@@ -1,8 +1,13 @@
 import json
 import secrets
 
+import httpx2
+
 from benchmarks.scripted_model import verdicts
 from greenroom_cli.arguments import SERVICES
+from greenroom_cli.stack.home import Home
+from greenroom_common.settings import Settings
+from greenroom_console.seals import sign_in_link
 from tests.cli.commands import ended, write_suite
 
 
@@ -58,8 +63,12 @@ def test_a_stack_served_on_kafka_answers_a_run(shell, kafka_url, greenroom, mode
     }
     with shell.serving("--kafka", **settings):
         result = greenroom("run", write_suite(tmp_path, model.name))
+        served = Home(tmp_path / "data")
+        link = sign_in_link(served.announced().url, Settings(local_key=served.key()))
+        console = httpx2.get(link, follow_redirects=True)
 
     assert result.status == 0, result.err
+    assert "<h1>Agents</h1>" in console.text
     assert len(list((tmp_path / "data" / "logs").glob("*.log"))) == len(SERVICES)
 
 
@@ -75,5 +84,6 @@ def test_the_demo_shows_the_test_that_its_edit_broke(shell, model, tmp_path):
 
     assert result.status == 0, result.err
     assert "1 confirmed regression" in result.out.partition("What really changed")[2]
+    assert "greenroom demo --serve" in result.err
     report = json.loads((tmp_path / "demo.json").read_bytes())
     assert (report["comparison"]["regressed"], report["run"]["counts"]["passed"]) == (["saturday-afternoon"], 4)

@@ -12,7 +12,7 @@ from greenroom_console.visit import Guest
 
 
 def explain_refusals(app: FastAPI) -> None:
-    for kind in (Problem, ValidationError, RequestValidationError, FileRefused, HTTPException):
+    for kind in (Problem, ValidationError, RequestValidationError, FileRefused, HTTPException, Exception):
         app.add_exception_handler(kind, _explain)
 
 
@@ -36,5 +36,7 @@ def _as_problem(error: Exception) -> Problem:
             return Malformed(error.detail)
         case HTTPException(status_code=413):
             return TooLarge(error.detail)
-        case _:
+        case HTTPException():
             return NotFound("")
+        case _:
+            return Problem("Something went wrong on our side. The console's log says what.")

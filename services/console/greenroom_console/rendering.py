@@ -12,6 +12,7 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 from babel.numbers import format_decimal
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic_core import to_json
 
 from greenroom_common.api import tests
 from greenroom_common.digests import digest
@@ -60,6 +61,7 @@ def templates(language: str) -> Environment:
     environment.filters |= {
         "number": partial(format_decimal, locale=language),
         "money": partial(format_decimal, format="#,##0.00####", locale=language),
+        "json": lambda value: to_json(value).decode(),
         "percent": _percent,
         "in_utc": partial(_in_utc, language),
         "title_of": presenting.title_of,
