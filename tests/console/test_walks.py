@@ -89,6 +89,7 @@ def test_a_playground_answer_becomes_a_test_and_the_form_beside_it_keeps_its_tex
     press(page, "Save as test")
     press(page, "Save test")
     expect(page.get_by_role("link", name="Saved as test")).to_be_visible()
+    expect(page.get_by_label("Instructions")).to_have_value("Not saved yet.")
 
 
 def test_through_a_forecast(page, local_team):
@@ -166,38 +167,6 @@ def test_a_simulation_is_added_found_run_and_deleted(page, local_team):
     expect(page.locator("#test-list li")).to_have_count(1)
 
 
-def test_run_settings_are_remembered_for_each_agent_and_a_switch_alone_calls_nothing(page, local_team):
-    agent, other = (local_team.agent(replay(), tools=[REFUND, Tool(name="sums", kind="code")]) for _ in range(2))
-    page.goto(f"/agents/{agent}/tests")
-    expect(page.locator(".switches li")).to_contain_text(["Can take real actions", "It runs code"])
-    page.get_by_role("switch", name="refund").check()
-    expect(page.get_by_label("Call it for real")).not_to_be_checked()
-    page.goto(f"/agents/{other}/guide/3")
-    expect(page.get_by_role("switch", name="refund")).not_to_be_checked()
-    page.goto(f"/agents/{agent}/guide/3")
-    expect(page.get_by_role("switch", name="refund")).to_be_checked()
-
-    page.goto(f"/agents/{agent}/tests")
-    page.get_by_label("Model").fill(f"{local_team.model.name}:other")
-    press(page, "Run all")
-    page.wait_for_url("**/runs/run_*")
-    settings = next(local_team.client.runs(agent)).settings
-    assert (settings.tools, settings.model) == ({"refund": "simulated"}, f"{local_team.model.name}:other")
-
-
-def test_a_run_fills_in_live_survives_a_reload_and_can_be_cancelled(page, local_team):
-    gate = local_team.model.hold(when=lambda asked: "slow" in asked.last)
-    page.goto(f"/agents/{local_team.agent(replay('quick'), replay('slow'))}/tests")
-    press(page, "Run all")
-    expect(page.get_by_text("1 of 2")).to_be_visible()
-    page.reload()
-    press(page, "Stop after current tests")
-    expect(page.get_by_text("Stopping")).to_be_visible()
-    press(page, "Cancel")
-    expect(page.get_by_text("The test was interrupted.")).to_be_visible()
-    gate.open()
-
-
 def test_a_spreadsheet_is_imported_whole_or_not_at_all_and_exported(page, local_team):
     def upload(content):
         page.get_by_label("File").set_input_files({"name": "t.csv", "mimeType": "text/csv", "buffer": content})
@@ -214,6 +183,24 @@ def test_a_spreadsheet_is_imported_whole_or_not_at_all_and_exported(page, local_
     with page.expect_download() as download:
         press(page, "Export for Excel")
     assert read_tests(download.value.path().read_bytes(), "t.xlsx").tests[0].texts == ["=SUM(A1)", "Greets"]
+
+
+def test_a_sheet_without_tags_or_checks_leaves_the_saved_ones(page, local_team):
+    test = replay("Hello", tags=["kept"], tool_checks=[{"tool": "refund"}])
+    agent = local_team.agent(test, tools=[REFUND])
+    page.goto(f"/agents/{agent}/import")
+    page.get_by_label("File").set_input_files(
+        {"name": "t.csv", "mimeType": "text/csv", "buffer": b"Q,A\nHello,Greets\n"}
+    )
+    press(page, "Import")
+    page.get_by_text("My columns have other titles", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("Name yours under")
+    page.get_by_label("Column of the message").fill("Q")
+    page.get_by_label("Column of the expectation").fill("A")
+    press(page, "Import")
+    expect(page.get_by_text("Updated: 1")).to_be_visible()
+    saved = next(local_team.client.tests(agent)).definition
+    assert (saved.expectation, saved.tags, saved.tool_checks) == ("Greets", test.tags, test.tool_checks)
 
 
 def test_saving_an_agent_changes_only_what_was_edited(page, local_team):

@@ -6,10 +6,13 @@ from functools import cached_property
 from fastapi import Response
 
 from greenroom_common.api.budgets import Estimate
+from greenroom_common.api.problems import Conflict
 from greenroom_common.api.runs import NewRun, RequestedSettings, Run, RunOptions
 from greenroom_console.domain.addresses import url
 from greenroom_console.domain.run_choices import RunChoices
 from greenroom_console.visit import Visit
+
+SEARCHED_RUNS = 200
 
 
 @dataclass
@@ -41,7 +44,20 @@ class RunBlock:
 
     @property
     def settings(self) -> RequestedSettings:
+        """Another tab may have made a tool live since this page was shown."""
+        knowing = self.visit.form["warned"] or "tools" in self.visit.form.all("shown")
+        if self.choices.acts_for_real(self.options) and not knowing:
+            raise Conflict(self.visit._("Your run settings now allow real actions. Check them in the run block first."))
         return self.choices.settings(self.options)
+
+    @property
+    def baseline(self) -> str | None:
+        """A run of one row would leave every other test with nothing to be compared with."""
+        if not self.choices.compare:
+            return None
+        runs = self.visit.api.page(Run, "agents", self.agent_id, "runs", limit=SEARCHED_RUNS).items
+        whole = (run.id for run in runs if run.finished_at and not run.stop and run.cases > run.settings.repeats)
+        return next(whole, "last")
 
     def take_form(self) -> None:
         self.choices = self.choices.changed_by(self.visit.form, self.options)

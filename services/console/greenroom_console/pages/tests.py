@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response, UploadFile
 
 from greenroom.files import Format, read_tests, write_tests
 from greenroom_console.domain.addresses import url
+from greenroom_console.domain.importing import keeping_extras
 from greenroom_console.run_block import RunBlock
 from greenroom_console.visit import Visiting
 
@@ -48,7 +49,7 @@ def import_file(visit: Visiting, agent_id: str, file: UploadFile) -> Response:
     visit.require_editor()
     columns = {name: title for name in ("message", "expectation") if (title := visit.form.optional(name))}
     read = read_tests(file.file.read(), file.filename or "", columns)
-    imported = visit.api.import_tests(agent_id, read.tests)
+    imported = visit.api.import_tests(agent_id, keeping_extras(read.tests, list(visit.api.tests(agent_id))))
     return visit.show("import", agent=imported.agent, imported=imported, notes=read.notes)
 
 

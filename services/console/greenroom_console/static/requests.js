@@ -2,6 +2,7 @@
 //   data-dialog    shows the reply's #panel in the dialog
 //   data-swap=ID   replaces that element with the reply's
 //   data-auto=ID   does so whenever a field of the form changes
+//   data-typed     holds unsaved text, so leaving asks first
 //   data-live      is fetched again every second, until it no longer has this mark
 
 const dialog = document.getElementById("dialog");
@@ -31,7 +32,7 @@ function swap(page, id, focused = document.activeElement.id) {
   const hadFocus = old.contains(document.activeElement) || old.querySelector("[inert]");
   old.replaceWith(fresh);
   fresh.dispatchEvent(new Event("shown", { bubbles: true }));
-  if (hadFocus) (fresh.querySelector("[data-focus]") ?? document.getElementById(focused))?.focus();
+  if (hadFocus) (fresh.querySelector("[data-focus]") ?? document.getElementById(focused) ?? fresh.querySelector("textarea"))?.focus();
 }
 
 function openDialog(page) {
@@ -70,6 +71,11 @@ async function send(form, button) {
   button?.classList.add("busy");
   await attempt(form, async () => {
     let { page, onward } = await ask(address, body);
+    form.removeAttribute("data-typed");
+    if (onward && dialog.open && document.getElementById("playground")) {
+      dialog.close();
+      return swap((await ask(location.href)).page, "playground");
+    }
     if (onward && (!form.dataset.swap || form.dataset.swap === "panel")) return location.assign(onward);
     if (onward) {
       ({ page } = await ask(onward));
@@ -113,7 +119,8 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("change", ({ target: { form } }) => form?.dataset.auto && remember(form));
-dialog.addEventListener("input", ({ target: { form } }) => form?.toggleAttribute("data-typed", true));
+document.addEventListener("input", ({ target }) => target.matches("textarea, dialog input") && target.form.toggleAttribute("data-typed", true));
+addEventListener("beforeunload", (event) => document.querySelector("[data-typed]") && event.preventDefault());
 dialog.addEventListener("cancel", (event) => event.target !== dialog || mayClose() || event.preventDefault());
 dialog.addEventListener("close", () => (dialog.querySelector("[data-changed]") ? location.reload() : dialog.replaceChildren()));
 
