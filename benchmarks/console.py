@@ -45,7 +45,10 @@ def main() -> None:
                     reply = page.goto(address)
                     assert reply and reply.ok and page.url.endswith(address), name
                     took.append(page.evaluate("performance.getEntriesByType('navigation')[0].loadEventStart"))
-                print(f"{name}: median {median(took):.0f} ms, first {took[0]:.0f} ms")
+                served_in = page.evaluate("performance.getEntriesByType('navigation')[0].responseEnd")
+                print(
+                    f"{name}: median {median(took):.0f} ms, first {took[0]:.0f} ms; last served in {served_in:.0f} ms"
+                )
 
 
 if __name__ == "__main__":

@@ -196,3 +196,13 @@ async def test_a_stream_that_never_began_is_forgotten_unless_it_is_expected_agai
     await one.outbox.recover(at_once=True)
 
     assert await database.outbox.distinct("_id") == ["retried"]
+
+
+async def test_a_closed_stream_that_is_remembered_is_gone_once_another_replica_erases_it(one, database):
+    await one.begin()
+    closed = await one.add("end")
+    assert await one.streams.load("story") is closed
+
+    await Replica(database).log.erase("story")
+
+    assert await one.streams.load("story") is None

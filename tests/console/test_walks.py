@@ -203,6 +203,14 @@ def test_a_sheet_without_tags_or_checks_leaves_the_saved_ones(page, local_team):
     assert (saved.expectation, saved.tags, saved.tool_checks) == ("Greets", test.tags, test.tool_checks)
 
 
+def test_a_long_list_goes_on_with_its_filter(page, local_team):
+    agent = local_team.agent()
+    local_team.client.import_tests(agent, [replay(f"Question {n}", tags=["most"] * (n > 0)) for n in range(53)])
+    page.goto(f"/agents/{agent}/tests?tag=most")
+    press(page, "Show more")
+    expect(page.locator("#test-list .title")).to_have_text(["Question 51", "Question 52"])
+
+
 def test_saving_an_agent_changes_only_what_was_edited(page, local_team):
     agent = local_team.agent(
         tools=[REFUND], guardrails=["Two\nlines"], knowledge=[{"title": "All", "text": "x" * 200_000}]

@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 from pydantic import TypeAdapter
 
 from greenroom_common.api.agents import AgentConfig
@@ -9,6 +11,7 @@ from greenroom_common.comparing.comparison import RunDigest, compare
 from greenroom_common.requests.orchestrator import CompareRuns, ListFlips, ListTestSummaries
 from greenroom_common.storage.documents import DocumentStore
 from greenroom_orchestrator.domain.state import RunState
+from greenroom_orchestrator.domain.views import CaseRow
 from greenroom_orchestrator.history import History
 from greenroom_orchestrator.run_log import RunLog
 
@@ -53,6 +56,12 @@ class Comparisons:
         organisation_id = state.organisation_id
         digest = RunDigest(run, await self._documents.get(organisation_id, state.started.inputs.agent_ref, _AGENT))
         rows = await self._runs.read_models.cases(run.id, 0, run.cases)
-        for portion in in_portions(rows, lambda row: max(row.size, ROW_BYTES)):
-            digest.add(await self._history.results(organisation_id, run, portion))
+        # A test's passing trials all met the same requirements, so the texts of the first stand for the others.
+        alike: defaultdict[object, list[CaseRow]] = defaultdict(list)
+        for row in rows:
+            facts = row.facts
+            alike[(facts.test_id, facts.verdicts.met) if facts.outcome == "passed" else facts.case].append(row)
+        for portion in in_portions(alike.values(), lambda same: max(same[0].size, ROW_BYTES)):
+            results = await self._history.results(organisation_id, run, [same[0] for same in portion])
+            digest.add(result for result, same in zip(results, portion, strict=True) for _ in same)
         return digest

@@ -26,6 +26,7 @@ class Folded(Protocol):
 State = TypeVar("State", bound=Folded)
 Event = TypeVar("Event")
 
+CACHED_CLOSED_STREAMS = 16
 CACHED_STREAMS = 2000
 
 
@@ -44,6 +45,8 @@ class Streams(Generic[State, Event]):
         self.log = log
         self._evolve = evolve
         self._latest: LRUCache[str, Commit[State, Event]] = LRUCache(CACHED_STREAMS)
+        # Apart, so that runs that people are comparing cannot push out those that are being appended to.
+        self._closed: LRUCache[str, Commit[State, Event]] = LRUCache(CACHED_CLOSED_STREAMS)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def begin(self, stream: str, events: Sequence[Event], turn: Turn | None) -> Commit[State, Event]:
@@ -67,11 +70,15 @@ class Streams(Generic[State, Event]):
             return None
 
     async def load(self, stream: str) -> Commit[State, Event] | None:
-        latest = self._latest.get(stream)
+        latest, closed = self._latest.get(stream), self._closed.get(stream)
         try:
+            # Its last append is read again, since another replica may have erased it, or it may have expired.
+            if closed and await self.log.read(stream, after=closed.version - 1):
+                return closed
             appends = await self.log.read(stream, after=latest.version if latest else 0)
         except StreamErased:
             self._latest.pop(stream, None)
+            self._closed.pop(stream, None)
             return None
         for append in appends:
             latest = self._after(latest, append)
@@ -105,5 +112,6 @@ class Streams(Generic[State, Event]):
     def _remember(self, commit: Commit[State, Event]) -> None:
         if commit.state.closed:
             self._latest.pop(commit.stream, None)
+            self._closed[commit.stream] = commit
         else:
             self._latest[commit.stream] = commit

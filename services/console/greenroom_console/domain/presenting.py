@@ -3,13 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeVar
 
 from greenroom_common.api.comparisons import Comparison, TestComparison
+from greenroom_common.api.paging import Page
 from greenroom_common.api.results import JudgedRequirement
 from greenroom_common.api.runs import Run
 from greenroom_common.api.tests import ReplayTest, TestDefinition
 
 CHART_LEFT, CHART_RIGHT, CHART_TOP, CHART_BOTTOM = 70, 740, 28, 168
+ROWS = 50
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +23,12 @@ class Point:
     x: float
     y: float
     new_revision: bool
+
+
+def paged(items: Sequence[Item], cursor: str) -> Page[Item]:
+    """For a list that the API gives whole."""
+    start = int(cursor) if cursor.isdecimal() and len(cursor) < 10 else 0
+    return Page(items=items[start : start + ROWS], next_cursor=str(start + ROWS) if start + ROWS < len(items) else None)
 
 
 def title_of(test: TestDefinition) -> str:

@@ -6,7 +6,7 @@ from greenroom_common.api.judging import NewMark
 from greenroom_common.api.results import Result
 from greenroom_common.api.runs import Run
 from greenroom_console.domain.addresses import url
-from greenroom_console.domain.presenting import chart_points, moved_tests
+from greenroom_console.domain.presenting import chart_points, moved_tests, paged
 from greenroom_console.visit import Visiting
 
 LISTED_RUNS = 10
@@ -63,5 +63,10 @@ def compare(visit: Visiting, run_id: str) -> Response:
     apart = {*comparison.added, *comparison.modified, *comparison.not_graded}
     saved = {test.id: test.definition for test in visit.api.tests(agent.id)} if apart else {}
     return visit.show(
-        "compare", agent=agent, run=run, comparison=comparison, moved=moved_tests(comparison), saved=saved
+        "compare",
+        agent=agent,
+        run=run,
+        comparison=comparison,
+        page=paged(moved_tests(comparison), visit.query["cursor"]),
+        saved=saved,
     )

@@ -5,6 +5,7 @@ from fastapi import APIRouter, Response, UploadFile
 from greenroom.files import Format, read_tests, write_tests
 from greenroom_console.domain.addresses import url
 from greenroom_console.domain.importing import keeping_extras
+from greenroom_console.domain.presenting import paged
 from greenroom_console.run_block import RunBlock
 from greenroom_console.visit import Visiting
 
@@ -19,7 +20,7 @@ def list_tests(visit: Visiting, agent_id: str) -> Response:
     return visit.show(
         "tests",
         agent=visit.api.agent(agent_id),
-        tests=list(found),
+        page=paged(list(found), visit.query["cursor"]),
         tags=sorted({tag for test in every for tag in test.definition.tags}, key=str.casefold),
         block=RunBlock(visit, agent_id),
     )
