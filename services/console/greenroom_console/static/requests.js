@@ -137,11 +137,21 @@ document.addEventListener("click", (event) => {
   });
 });
 
+const lastShown = new Map();
+
+// Replacing a button while it is being pressed would lose the click.
+function update(page, part) {
+  const fresh = page.getElementById(part.id)?.outerHTML;
+  if (part.matches(":active") || (fresh && fresh === lastShown.get(part.id))) return;
+  lastShown.set(part.id, fresh);
+  swap(page, part.id);
+}
+
 async function refresh() {
   if (!document.hidden && document.querySelector("[data-live]")) {
     // A failed read is simply tried again.
     const { page } = await ask(location.href).catch(() => ({}));
-    if (page) document.querySelectorAll("[data-live]").forEach(({ id }) => swap(page, id));
+    if (page) document.querySelectorAll("[data-live]").forEach((part) => update(page, part));
   }
   setTimeout(refresh, 1000);
 }
