@@ -5,7 +5,7 @@ from typing import Any
 from greenroom.files.yaml_text import Unparsable, as_yaml, parse_yaml
 from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.problems import Invalid
-from greenroom_console.domain.form import Form, as_shown
+from greenroom_console.domain.form import Form
 
 KNOWLEDGE_CHARACTERS = 100_000
 _OWN_FIELDS = {"name", "model", "instructions", "guardrails"}
@@ -23,7 +23,7 @@ def rest_as_yaml(config: AgentConfig) -> str:
 
 def revised(config: AgentConfig, form: Form) -> AgentConfig:
     unshown = {} if knowledge_is_shown(config) else {"knowledge": config.knowledge}
-    rest = dict(config) if form["rest"] == as_shown(rest_as_yaml(config)) else unshown | _parsed(form["rest"])
+    rest = dict(config) if form["rest"] == rest_as_yaml(config) else unshown | _parsed(form["rest"])
     own = {
         "name": form["name"],
         "model": form.optional("model"),

@@ -19,7 +19,6 @@ from greenroom_console.seals import SECONDS, Purpose, Seals
 COOKIE_CHARACTERS = 4000
 FIELD_BYTES = 4 * 2**20
 MOST_FIELDS = 2000
-_EDITORS = {"editor", "admin", "owner"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +86,11 @@ class Visit(Guest):
 
     @property
     def can_edit(self) -> bool:
-        return self.me.role in _EDITORS
+        return self.me.role == "editor" or self.is_admin
+
+    @property
+    def is_admin(self) -> bool:
+        return self.me.role in {"admin", "owner"}
 
     def require_editor(self) -> None:
         """For pages that hold only controls. The API checks whatever they then send."""

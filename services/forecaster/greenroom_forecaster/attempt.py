@@ -116,9 +116,8 @@ class Attempt:
         return await self._documents.get(self._command.organisation_id, ref, reader)
 
     async def _store(self, name: str, body: bytes) -> str:
-        """The reference names the holder, so a stale one cannot fix another's text."""
         command = self._command
-        ref = f"{command.forecast_id}/{name}-{self._job.lease.holder[-8:]}"
+        ref = self._job.lease.ref(command.forecast_id, name)
         await self._documents.put(command.organisation_id, {ref: body}, command.expires_at)
         return ref
 

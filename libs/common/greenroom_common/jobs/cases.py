@@ -34,9 +34,9 @@ class CaseJob(Generic[Command]):
         self._documents = documents
 
     async def store(self, name: str, document: BaseModel) -> tuple[str, int]:
-        """Returns the reference and size. It names the holder, so a stale one cannot fix another's text."""
+        """Returns the reference and size."""
         command, body = self.command, encode(document)
-        ref = f"{command.case_id}/{name}-{self.job.lease.holder[-8:]}"
+        ref = self.job.lease.ref(command.case_id, name)
         await self._documents.put(command.organisation_id, {ref: body}, command.expires_at)
         return ref, len(body)
 

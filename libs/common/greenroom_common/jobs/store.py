@@ -46,6 +46,10 @@ class Lease:
     progress: bytes | None = None
     reply: Record | None = None
 
+    def ref(self, folder: str, name: str) -> str:
+        """Where this holder stores a text. It names the holder, so a stale one cannot fix another's."""
+        return f"{folder}/{name}-{self.holder[-8:]}"
+
 
 class JobStore:
     def __init__(self, database: Database, name: str, lease_seconds: float) -> None:

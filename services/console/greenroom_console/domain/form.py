@@ -30,8 +30,3 @@ class Form:
 
 def listed(text: str) -> list[str]:
     return [each.strip() for each in text.split(",") if each.strip()]
-
-
-def as_shown(text: str) -> str:
-    """What a text field gives back when it was filled with this text and left alone."""
-    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -50,10 +50,7 @@ def remove_member(visit: Visiting, member_id: str) -> Response:
 
 @router.get("/secrets")
 def list_secrets(visit: Visiting) -> Response:
-    if visit.me.role not in {
-        "admin",
-        "owner",
-    }:  # the API lets an editor list them, but every control here is an admin's
+    if not visit.is_admin:  # the API lets an editor list them, but every control here is an admin's
         raise Forbidden(visit._("This page is for admins."))
     return visit.show("admin/secrets", secrets=list(visit.api.secrets()))
 

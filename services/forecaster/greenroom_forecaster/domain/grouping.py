@@ -45,8 +45,10 @@ def grouped(alike: Matrix, counts: Matrix, *, by_meaning: bool) -> Groups:
         return Groups([np.zeros(1, np.intp)], [1], np.ones((1, 1), np.float32))
     reach, trust = _reach(alike, counts), min(1, len(alike) / ENOUGH_TO_WALK)
     full_cut = CUT_BY_MEANING * _nearest(alike) if by_meaning else CUT_BY_WORDING
-    walk, cut = 0 if by_meaning else trust * WALK_WEIGHT, trust * full_cut + (1 - trust) * RELATED
-    near = walk * squareform(reach @ reach.T, checks=False) + (1 - walk) * squareform(alike, checks=False)
+    cut, near = trust * full_cut + (1 - trust) * RELATED, squareform(alike, checks=False)
+    if not by_meaning:
+        walk = trust * WALK_WEIGHT
+        near = walk * squareform(reach @ reach.T, checks=False) + (1 - walk) * near
     labels = fcluster(linkage((1 - near).clip(0), "average"), 1 - cut, "distance") - 1
     members = [_by_typicality(np.flatnonzero(labels == label), alike, counts) for label in range(labels.max() + 1)]
     centres = normalize(sparse.csr_array((counts, (labels, np.arange(len(labels))))) @ reach)
