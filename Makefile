@@ -31,8 +31,9 @@ test: lint
 faults: install
 	$(BIN)/pytest -q tests/faults
 
+# Options go in BENCH, such as BENCH="--only replays --no-peers".
 bench: install
-	$(BIN)/python -m benchmarks.replay
+	$(BIN)/python -m benchmarks.speed $(BENCH)
 
 contracts: install
 	$(BIN)/python -m tests.contracts

@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -23,12 +23,16 @@ def scratch() -> Iterator[Path]:
 
 
 @contextmanager
-def scripted_model(folder: Path, latency_ms: float = 0) -> Iterator[str]:
+def model_server(folder: Path, module: str, *options: str) -> Iterator[str]:
     port = free_port()
-    command = [sys.executable, "-m", "benchmarks.scripted_model", f"--port={port}", f"--latency-ms={latency_ms}"]
-    with child([*command, f"--fail-on={FAILING_MARK}"], folder / "model.log", {"PYTHONUNBUFFERED": "1"}) as server:
+    command = [sys.executable, "-m", module, f"--port={port}", *options]
+    with child(command, folder / "model.log", {"PYTHONUNBUFFERED": "1"}) as server:
         server.wait_until(lambda: "Running on" in server.log.read_text(), 30)
         yield f"http://127.0.0.1:{port}/v1"
+
+
+def scripted_model(folder: Path, latency_ms: float = 0) -> AbstractContextManager[str]:
+    return model_server(folder, "benchmarks.scripted_model", f"--latency-ms={latency_ms}", f"--fail-on={FAILING_MARK}")
 
 
 def environment(folder: Path, model_url: str) -> dict[str, str]:
@@ -38,6 +42,7 @@ def environment(folder: Path, model_url: str) -> dict[str, str]:
         "GREENROOM_JUDGE_MODEL": "scripted",
         "GREENROOM_DATA_DIR": os.fspath(folder / "data"),
         "GREENROOM_MAX_REPLAY_TESTS": "50000",
+        "GREENROOM_MAX_SIMULATION_TESTS": "50000",
     }
 
 
@@ -53,13 +58,17 @@ def served_stack(variables: Mapping[str, str], *, kafka: bool) -> Iterator[Green
             yield client
 
 
+def should_fail(number: int) -> bool:
+    return number % 10 == 9
+
+
 def replay_tests(count: int, salt: str) -> list[ReplayTest]:
     """One message and three requirements each, no two alike. Every tenth fails."""
     return [
         ReplayTest(
             id=f"t{n}",
             conversation=[
-                Message(role="customer", text=f"When can I collect order {n}? {FAILING_MARK * (n % 10 == 9)}")
+                Message(role="customer", text=f"When can I collect order {salt}-{n}? {FAILING_MARK * should_fail(n)}")
             ],
             expectation=f"Mentions order {n} of batch {salt}. Gives the Saturday hours. Stays polite.",
         )

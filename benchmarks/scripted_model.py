@@ -161,6 +161,10 @@ class ScriptedModel:
         return web.json_response(self.calls)
 
 
+def serve(app: web.Application, port: int) -> None:
+    web.run_app(app, host="127.0.0.1", port=port, access_log=None, backlog=4096, loop=uvloop.new_event_loop())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--port", type=int, required=True)
@@ -172,14 +176,7 @@ def main() -> None:
         return verdicts(asked, "not_met") if asked.purpose == "verdicts" and arguments.fail_on in asked.last else None
 
     model = ScriptedModel(failing if arguments.fail_on else None, arguments.latency_ms)
-    web.run_app(
-        model.app(),
-        host="127.0.0.1",
-        port=arguments.port,
-        access_log=None,
-        backlog=4096,
-        loop=uvloop.new_event_loop(),
-    )
+    serve(model.app(), arguments.port)
 
 
 if __name__ == "__main__":

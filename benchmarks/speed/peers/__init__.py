@@ -1,0 +1,1 @@
+"""promptfoo and DeepEval, set up as their best user would."""
