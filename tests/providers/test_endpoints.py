@@ -135,3 +135,18 @@ async def test_spans_hold_usage_and_the_kind_of_error_but_no_text(provider, clie
     assert (good.attributes["gen_ai.response.model"], good.attributes["gen_ai.usage.output_tokens"]) == ("scripted", 1)
     assert bad.attributes["error.type"] == "credits_exhausted"
     assert "Hello" not in good.to_json() + bad.to_json()
+
+
+async def test_a_login_in_the_url_is_sent_as_basic_authorisation(provider, client_with):
+    await client_with(openai_base_url=provider.url.replace("//", "//ann:p%40ss@") + "/v1").complete(call())
+    assert provider.arrived[0].headers["Authorization"] == "Basic YW5uOnBAc3M="
+
+
+@pytest.mark.parametrize(("exempt", "credentials"), [("", "Basic YW5uOnBhc3M="), ("127.0.0.1", None)])
+async def test_calls_go_through_the_proxy_of_the_environment_unless_exempt(
+    provider, client_with, monkeypatch, exempt, credentials
+):
+    monkeypatch.setenv("http_proxy", provider.url.replace("//", "//ann:pass@"))
+    monkeypatch.setenv("no_proxy", exempt)
+    await client_with().complete(call())
+    assert provider.arrived[0].headers.get("Proxy-Authorization") == credentials

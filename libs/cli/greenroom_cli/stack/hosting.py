@@ -21,7 +21,6 @@ from greenroom_common.infrastructure import Infrastructure, connected
 from greenroom_common.settings import Settings
 
 OPEN_FILES = 10_000
-CALL_MODELS = {"executor", "judge", "forecaster"}
 
 
 @asynccontextmanager
@@ -94,8 +93,6 @@ async def until_told_to_stop() -> None:
 async def _start(stack: AsyncExitStack, infrastructure: Infrastructure, names: list[str]) -> Handlers:
     handlers: Handlers = {}
     _allow_many_connections()
-    if CALL_MODELS & set(names) and infrastructure.settings.has_model_endpoint:
-        stack.callback(asyncio.create_task(infrastructure.models.warm_up()).cancel)
     for name in sorted(names, key=lambda each: each != "orchestrator"):  # it stops last, to hear the others out
         running = import_module(f"greenroom_{name}.main").running(infrastructure)
         handlers = {**handlers, **await stack.enter_async_context(running)}

@@ -1,12 +1,9 @@
 """The one way in which any service calls a model."""
 
 import asyncio
-import importlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from time import perf_counter
-from types import ModuleType
-from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 from opentelemetry.trace import Span, SpanKind, StatusCode
@@ -14,14 +11,12 @@ from opentelemetry.trace import Span, SpanKind, StatusCode
 from greenroom_common import metrics, telemetry
 from greenroom_common.api.outcomes import Usage
 from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
+from greenroom_common.models.connection import Connection
 from greenroom_common.models.deadline import Deadline
 from greenroom_common.models.endpoints import Endpoint, endpoint_of
 from greenroom_common.models.served_model import ServedModel
 from greenroom_common.models.throttle import Sleep, Throttle
 from greenroom_common.settings import Settings
-
-if TYPE_CHECKING:
-    from greenroom_common.models.connection import Connection
 
 MODELS_REMEMBERED = 1024
 
@@ -32,20 +27,12 @@ class ModelClient:
         self._sleep = sleep
         defaults = (settings.judge_model, settings.customer_model, settings.embedding_model)
         self._named_by_the_operator = {*settings.models, *settings.prices, *defaults}
-        self._import: asyncio.Future[ModuleType] | None = None
         self._connections: dict[Endpoint, Connection] = {}
         self._models: LRUCache[str, ServedModel] = LRUCache(MODELS_REMEMBERED)
 
-    async def warm_up(self) -> None:
-        """Imports the SDK without holding up the event loop. A call that comes sooner waits for the same import."""
-        if self._import is None:
-            importing = asyncio.to_thread(importlib.import_module, "greenroom_common.models.connection")
-            self._import = asyncio.ensure_future(importing)
-        await asyncio.shield(self._import)
-
     async def complete(self, call: ModelCall) -> Completion:
         with self._observed("chat", call.model) as span:
-            model = await self._model(call.model)
+            model = self._model(call.model)
             async with Deadline(call.model, call.seconds) as deadline:
                 completion, reply = await model.complete(call, deadline)
             if span.is_recording():
@@ -60,7 +47,7 @@ class ModelClient:
     async def embed(self, model: str, texts: Sequence[str], seconds: float) -> tuple[list[list[float]], Usage]:
         """One vector for each text, in their order."""
         with self._observed("embeddings", model) as span:
-            served = await self._model(model)
+            served = self._model(model)
             async with Deadline(model, seconds) as deadline:
                 vectors, usage = await served.embed(texts, deadline)
             span.set_attribute("gen_ai.usage.input_tokens", usage.input_tokens)
@@ -72,18 +59,12 @@ class ModelClient:
         for connection in self._connections.values():
             await connection.close()
 
-    async def _model(self, name: str) -> ServedModel:
-        if known := self._models.get(name):
-            return known
-        endpoint = endpoint_of(name, self._settings)
-        await self.warm_up()
-        if name not in self._models:
-            self._models[name] = self._served(name, endpoint)
-        return self._models[name]
+    def _model(self, name: str) -> ServedModel:
+        if (model := self._models.get(name)) is None:
+            model = self._models[name] = self._served(name, endpoint_of(name, self._settings))
+        return model
 
     def _served(self, name: str, endpoint: Endpoint) -> ServedModel:
-        from greenroom_common.models.connection import Connection
-
         if endpoint not in self._connections:
             self._connections[endpoint] = Connection(endpoint)
         own = self._settings.models.get(name)

@@ -1,13 +1,13 @@
-"""One endpoint, through the openai SDK. Importing this takes most of a second, so the client does it on a thread."""
+"""HTTP to one model endpoint."""
 
-from functools import lru_cache
-from typing import Any, cast
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx2
-import openai
-from openai._models import FinalRequestOptions
+from multidict import CIMultiDict
 from pydantic_core import from_json
+from yarl import URL
 
 from greenroom_common import clock
 from greenroom_common.models.calls import ModelFailed
@@ -16,53 +16,44 @@ from greenroom_common.models.refusals import Refused, Unreachable, retry_after, 
 
 REPLY_BYTES = 16_000_000
 ERROR_BYTES = 64_000
+# Many model servers close a connection after five idle seconds, and a call must not meet one that is closing.
+IDLE_SECONDS = 4
 
-_NO_LIMIT = httpx2.Limits(max_connections=0)  # aiohttp reads None as 100
-_parsed_url = lru_cache(maxsize=256)(httpx2.URL)
-
-
-class _Sdk(openai.AsyncOpenAI):
-    def __init__(self, endpoint: Endpoint, http: httpx2.AsyncClient) -> None:
-        # Given no key, the SDK would send the one in the environment.
-        super().__init__(base_url=endpoint.root, api_key="none", max_retries=0, timeout=None, http_client=http)
-        # It also reads an organisation, a project and custom headers there, which belong with OPENAI_API_KEY.
-        ambient = super().default_headers if endpoint.setting == "OPENAI_BASE_URL" else {}
-        self._fixed_headers = httpx2.Headers({name: text for name, text in ambient.items() if isinstance(text, str)})
-        self._fixed_headers.update({"Content-Type": "application/json", "Accept-Encoding": "identity"})
-        self._fixed_headers.update({"User-Agent": self.user_agent, **endpoint.credentials})
-        for name in [name for name in self._fixed_headers if name.startswith("x-stainless-")]:
-            del self._fixed_headers[name]
-        self._platform = "Unknown"  # or every call of the first burst looks it up on a thread
-
-    @property
-    def default_headers(self) -> dict[str, str | openai.Omit]:
-        return dict(self._fixed_headers)
-
-    def _build_request(self, options: FinalRequestOptions, *, retries_taken: int = 0) -> httpx2.Request:
-        """The SDK's own merges the same headers and parses the same URL anew for every call."""
-        url, content = _parsed_url(options.url), cast("bytes | None", options.content)
-        return httpx2.Request(options.method, url, headers=self._fixed_headers, content=content)
+_HEADERS = {
+    "Accept": "application/json",
+    "Accept-Encoding": "identity",
+    "Content-Type": "application/json",
+    "User-Agent": "greenroom",
+}
 
 
 class Connection:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        http = openai.DefaultAioHttpClient(
-            limits=_NO_LIMIT, timeout=None, follow_redirects=False, event_hooks={"response": [self._raise_refusal]}
+        # Not the session's own headers, which aiohttp would also show to a proxy when it opens a tunnel.
+        self._headers = CIMultiDict(_HEADERS)
+        self._headers.update(endpoint.headers)
+        root = URL(endpoint.root)
+        trust = httpx2.create_ssl_context() if root.scheme == "https" else True
+        self._http = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS, ssl=trust),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),  # the call's deadline is the only one
+            auto_decompress=False,
+            proxy=_proxy_for(root),
         )
-        self._sdk = _Sdk(endpoint, http)
 
     async def send(self, path: str, content: bytes | None = None) -> Any:
         """Posts JSON, or gets if there is none. Returns the parsed reply, which is None if it is not JSON."""
-        url = self._endpoint.url(path)
-        response: Any  # the SDK's types expect an event stream wherever the body is left unread
+        method, url, key = "GET" if content is None else "POST", self._endpoint.url(path), self._endpoint.key
         try:
-            if content is None:
-                response = await self._sdk.get(url, cast_to=httpx2.Response, stream=True)
-            else:
-                response = await self._sdk.post(url, cast_to=httpx2.Response, content=content, stream=True)
-            body = await _read(response, REPLY_BYTES)
-        except (openai.APIConnectionError, httpx2.RequestError, httpx2.InvalidURL, aiohttp.ClientError):
+            async with self._http.request(
+                method, url, headers=self._headers, data=content, allow_redirects=False
+            ) as got:
+                if got.status >= 300:
+                    raise Refused(got.status, await _read(got, ERROR_BYTES), key, retry_after(got.headers, clock.now()))
+                body = await _read(got, REPLY_BYTES)
+        except aiohttp.ClientError:
             raise Unreachable(self._endpoint.setting) from None
         if len(body) > REPLY_BYTES:
             raise ModelFailed("unavailable", f"The model endpoint's reply is over the limit of {REPLY_BYTES:,} bytes.")
@@ -71,27 +62,23 @@ class Connection:
         except ValueError:
             return None
         if status := status_within(reply):
-            raise Refused(status, body, self._endpoint.key)
+            raise Refused(status, body, key)
         return reply
 
     async def close(self) -> None:
-        await self._sdk.close()
-
-    async def _raise_refusal(self, response: httpx2.Response) -> None:
-        """Comes before the SDK, which would read an error's body whatever its size."""
-        if response.status_code >= 300:
-            wait = retry_after(response.headers, clock.now())
-            raise Refused(response.status_code, await _read(response, ERROR_BYTES), self._endpoint.key, wait)
+        await self._http.close()
 
 
-async def _read(response: httpx2.Response, limit: int) -> bytes:
+def _proxy_for(url: URL) -> str | None:
+    """Looked up once: aiohttp's own `trust_env` does it on a thread for every call."""
+    proxies = getproxies()
+    proxy = None if proxy_bypass(url.host_port_subcomponent or "") else proxies.get(url.scheme, proxies.get("all"))
+    return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
     """Stops at the first chunk beyond the limit."""
-    chunks, size = [], 0
-    try:
-        async for chunk in response.aiter_bytes():
-            chunks.append(chunk)
-            if (size := size + len(chunk)) > limit:
-                break
-    finally:
-        await response.aclose()
-    return b"".join(chunks)
+    body = bytearray()
+    while len(body) <= limit and not response.content.at_eof():
+        body += await response.content.readany()
+    return bytes(body)

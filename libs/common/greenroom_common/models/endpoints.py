@@ -2,8 +2,9 @@
 
 import os
 import re
+from base64 import b64encode
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from greenroom_common.models.calls import ModelFailed
 from greenroom_common.settings import ModelEndpoint, Settings
@@ -18,19 +19,24 @@ class Endpoint:
     query: str
     key: str = field(repr=False)
     setting: str
-    """Errors name this and not the URL, which may hold a password."""
+    """Errors name this and not the URL, whose query may hold a key."""
+    login: str = field(default="", repr=False)
+    """The `user:password` that was in the URL."""
 
     @property
     def deployment(self) -> str | None:
         return found["name"] if (found := _AZURE_DEPLOYMENT.fullmatch(self.root)) else None
 
     @property
-    def credentials(self) -> dict[str, str]:
-        if not self.key:
-            return {}
-        if self.deployment or "api-version=" in self.query:
-            return {"api-key": self.key}
-        return {"Authorization": f"Bearer {self.key}"}
+    def headers(self) -> dict[str, str]:
+        headers = _account_headers() if self.setting == "OPENAI_BASE_URL" else {}
+        if self.key and (self.deployment or "api-version=" in self.query):
+            headers["api-key"] = self.key
+        elif self.key:
+            headers["Authorization"] = f"Bearer {self.key}"
+        if self.login:
+            headers["Authorization"] = f"Basic {b64encode(self.login.encode()).decode()}"
+        return headers
 
     def url(self, path: str) -> str:
         if path == "/responses" and (azure := _AZURE_DEPLOYMENT.fullmatch(self.root)):
@@ -51,6 +57,17 @@ def endpoint_of(model: str, settings: Settings) -> Endpoint:
     raise ModelFailed("unavailable", f"No model endpoint is set. Set OPENAI_BASE_URL and OPENAI_API_KEY, or {advice}.")
 
 
+def _account_headers() -> dict[str, str]:
+    """The variables that OpenAI's own clients read. They belong with OPENAI_API_KEY."""
+    lines = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+    headers = {
+        "OpenAI-Organization": os.environ.get("OPENAI_ORG_ID", ""),
+        "OpenAI-Project": os.environ.get("OPENAI_PROJECT_ID", ""),
+        **{name: text for name, _, text in lines},
+    }
+    return {name.strip(): text.strip() for name, text in headers.items() if text.strip()}
+
+
 def _key(own: ModelEndpoint, model: str) -> str:
     if own.api_key_variable is None:
         return ""
@@ -65,9 +82,11 @@ def _endpoint(url: str, key: str, setting: str) -> Endpoint:
         raise ModelFailed("unavailable", f"The key for the endpoint in {setting} has characters that no key has.")
     if not _is_http(url):
         raise ModelFailed("unavailable", f"The endpoint in {setting} is not a valid http or https URL.")
-    root, _, query = url.partition("?")
+    parts = urlsplit(url)
+    login, _, host = parts.netloc.rpartition("@")
+    root = f"{parts.scheme}://{host}{parts.path.rstrip('/')}"
     # Azure's portal shows the URL of an operation, and people paste that.
-    return Endpoint(_OPERATION.sub("", root.rstrip("/")), query, key, setting)
+    return Endpoint(_OPERATION.sub("", root), parts.query, key, setting, unquote(login))
 
 
 def _is_http(url: str) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic_core import to_json
 
@@ -12,15 +12,13 @@ from greenroom_common.models import ollama
 from greenroom_common.models.adapting import request_for, tokens_wanted
 from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
 from greenroom_common.models.chat_completions import MALFORMED
+from greenroom_common.models.connection import Connection
 from greenroom_common.models.deadline import Deadline
 from greenroom_common.models.embeddings import TEXTS_A_REQUEST, read_embeddings
 from greenroom_common.models.quirks import Quirk, Quirks, quirk_shown
 from greenroom_common.models.refusals import Refused
 from greenroom_common.models.retries import with_retries
 from greenroom_common.models.throttle import Sleep, Throttle
-
-if TYPE_CHECKING:
-    from greenroom_common.models.connection import Connection
 
 Read = TypeVar("Read")
 
@@ -33,7 +31,7 @@ class _Adapt(Exception):
 
 
 class ServedModel:
-    def __init__(self, name: str, api: str, connection: "Connection", throttle: Throttle, sleep: Sleep) -> None:
+    def __init__(self, name: str, api: str, connection: Connection, throttle: Throttle, sleep: Sleep) -> None:
         self.throttle = throttle
         self._name = name
         self._connection = connection
