@@ -1,17 +1,22 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from time import perf_counter
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 MOST_ITEMS = 1000
+# With this many, a round trip's own cost hardly counts, and the store can work while this process does.
+ENOUGH_ITEMS = 32
+IDLE_TURN_SECONDS = 0.0001
+LONGEST_HOLD_SECONDS = 0.05
 
 
 class Batcher(Generic[Item, Answer]):
-    """Group commit: what is submitted while one flush is under way goes out together in the next.
+    """Group commit: items gather while a flush is under way, and while the event loop has other work.
 
-    There is no timer, so a lone item waits for nothing.
+    There is no timer, so on an idle loop a lone item waits for nothing.
     """
 
     def __init__(self, flush: Callable[[list[Item]], Awaitable[Sequence[Answer] | None]]) -> None:
@@ -20,7 +25,7 @@ class Batcher(Generic[Item, Answer]):
         self._flusher: asyncio.Task[None] | None = None
 
     def submit(self, item: Item) -> asyncio.Future[Answer]:
-        future: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
+        future: asyncio.Future[Answer] = asyncio.Future()
         self._waiting.append((item, future))
         if self._flusher is None or self._flusher.done():
             self._flusher = asyncio.create_task(self._drain())
@@ -28,6 +33,7 @@ class Batcher(Generic[Item, Answer]):
 
     async def _drain(self) -> None:
         while self._waiting:
+            await self._gather()
             batch, self._waiting = self._waiting[:MOST_ITEMS], self._waiting[MOST_ITEMS:]
             try:
                 answers = await self._flush([item for item, _ in batch])
@@ -39,3 +45,12 @@ class Batcher(Generic[Item, Answer]):
             for index, (_, future) in enumerate(batch):
                 if not future.done():
                     future.set_result(None if answers is None else answers[index])  # type: ignore[arg-type]
+
+    async def _gather(self) -> None:
+        """Lets the loop turn until a turn finds nothing to do."""
+        began = turned = perf_counter()
+        while len(self._waiting) < ENOUGH_ITEMS and turned - began < LONGEST_HOLD_SECONDS:
+            await asyncio.sleep(0)
+            before, turned = turned, perf_counter()
+            if turned - before < IDLE_TURN_SECONDS:
+                return

@@ -1,6 +1,5 @@
 """Plays one case as a leased job."""
 
-import asyncio
 from contextlib import AbstractAsyncContextManager
 
 from pydantic import TypeAdapter
@@ -32,8 +31,9 @@ class _JobJournal:
 
     async def save_step(self) -> None:
         case = self._case
-        _, stop = await asyncio.gather(self._save(), case.stops.mode(case.command.run_id))
-        if stop == "now":
+        stop = case.stops.mode(case.command.run_id)
+        await self._save()
+        if await stop == "now":
             raise Interrupted
         case.job.hand_back_if_draining()
 
@@ -59,10 +59,9 @@ class Executor:
 
     async def work(self, case: CaseJob[ExecuteCase]) -> CaseReply:
         command, lease = case.command, case.job.lease
-        stop, script = await asyncio.gather(
-            case.stops.mode(command.run_id),
-            self._infrastructure.documents.get(command.organisation_id, command.script_ref, _SCRIPT),
-        )
+        marker = case.stops.mode(command.run_id)
+        script = await self._infrastructure.documents.get(command.organisation_id, command.script_ref, _SCRIPT)
+        stop = await marker
         if stop and lease.attempt == 1 and not lease.progress:
             return CaseSkipped(**command.address)
         progress = Progress.model_validate_json(lease.progress) if lease.progress else Progress(started_at=clock.now())

@@ -1,5 +1,3 @@
-import asyncio
-
 from greenroom_common.api.outcomes import Reason, VerdictCounts
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.jobs.cases import CaseJob
@@ -44,10 +42,9 @@ class Judge:
     async def _judge(self, case: CaseJob[JudgeCase], grader: Grader) -> Judgement:
         command = case.command
         refs = [command.script_ref, command.rubric_ref, command.performance_ref]
-        stop, (script, rubric_body, played) = await asyncio.gather(
-            case.stops.mode(command.run_id), self._documents.bodies(command.organisation_id, refs)
-        )
-        if stop == "now":
+        stop = case.stops.mode(command.run_id)
+        script, rubric_body, played = await self._documents.bodies(command.organisation_id, refs)
+        if await stop == "now":
             raise Interrupted
         rubric, performance = Rubric.model_validate_json(rubric_body), Performance.model_validate_json(played)
         evidence = evidence_of(Script.model_validate_json(script), performance)

@@ -1,7 +1,7 @@
 """Stop markers. They are stored, so a stop holds whichever replica hears of it, and in whatever order."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 
 from greenroom_common import clock
@@ -39,8 +39,9 @@ class Stops:
         await self._rows.update_one({"_id": stop.run_id}, {"$max": {"mode": stop.mode}, "$set": kept}, upsert=True)
         self._wake.set()
 
-    async def mode(self, run_id: str) -> StopMode | None:
-        return await self._reader.submit(run_id)
+    def mode(self, run_id: str) -> Awaitable[StopMode | None]:
+        """The read begins at once, so it can run beside another without a task."""
+        return self._reader.submit(run_id)
 
     @asynccontextmanager
     async def interruptible(self, run_id: str) -> AsyncIterator[None]:

@@ -7,6 +7,7 @@ the total takes each stamp once; and whoever finds the mark later finishes the j
 from collections import defaultdict
 from datetime import timedelta
 from decimal import Decimal
+from functools import lru_cache
 
 from bson import Decimal128
 from pymongo import UpdateOne
@@ -26,6 +27,8 @@ REMEMBERED_STAMPS = 500
 LONGEST_WRITE = timedelta(minutes=2)
 TOTAL_LIFE = timedelta(days=100)
 _SUMS = {name: {"$sum": f"${name}"} for name in ("calls", "input_tokens", "output_tokens", "cost")}
+# Slow to make, and most costs recur.
+_stored = lru_cache(maxsize=1024)(Decimal128)
 
 
 def this_month() -> str:
@@ -86,8 +89,8 @@ class Ledger:
         return [next(recorded) if charge else NO_USAGE for charge in batch]
 
     async def _write(self, charges: list[Charge]) -> list[Usage]:
-        stamp, month = new_id("batch"), this_month()
-        rows = [_row(charge, month) | ({"uncounted": stamp} if charge.against_a_limit else {}) for charge in charges]
+        stamp, when = new_id("batch"), {"month": this_month(), "at": clock.now()}
+        rows = [_row(charge, when, stamp) for charge in charges]
         repeats = sorted(await mongo.insert_absent(self._rows, rows))
         if repeats:
             for position, first in zip(
@@ -135,7 +138,7 @@ def _usage(row: Row) -> Usage:
     )
 
 
-def _row(charge: Charge, month: str) -> Row:
+def _row(charge: Charge, when: Row, stamp: str) -> Row:
     payer, usage = charge.payer, charge.usage
     credits = payer.takes_credits(charge.purpose)
     row = {
@@ -143,14 +146,14 @@ def _row(charge: Charge, month: str) -> Row:
         "format": FORMAT,
         "organisation_id": payer.organisation_id,
         "agent_id": payer.agent_id,
-        "month": month,
-        "at": clock.now(),
+        **when,
         "purpose": charge.purpose,
         "item": charge.item,
         "credits": credits,
         **vars(usage),
-        "cost": Decimal128(usage.cost),
+        "cost": _stored(usage.cost),
     }
     if charge.against_a_limit:
-        row["totals"] = [*([month] if credits else []), *([payer.owner] if payer.ceiling is not None else [])]
+        row["uncounted"] = stamp
+        row["totals"] = [*([when["month"]] if credits else []), *([payer.owner] if payer.ceiling is not None else [])]
     return row

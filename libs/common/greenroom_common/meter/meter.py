@@ -66,16 +66,13 @@ class Meter:
         # A chat that messages pay for does not end over a tool that costs nothing.
         on_credits = payer.takes_credits(purpose) and (payer.on_credits or price != FREE)
         credits = (await self.allowances(payer.organisation_id)).credits if on_credits else None
-        limits = [
-            (this_month(), credits, "This month's credits are"),
-            (payer.owner, payer.ceiling, "The run's cost ceiling is"),
-        ]
-        for total, limit, what in limits:
-            if limit is not None and price is None:
-                raise ModelFailed("credits_exhausted", _no_price(item))
-            if limit is not None and await self._spent(payer.organisation_id, total) >= limit:
-                raise ModelFailed("credits_exhausted", f"{what} used up.")
         limited = credits is not None or payer.ceiling is not None
+        if limited and price is None:
+            raise ModelFailed("credits_exhausted", _no_price(item))
+        if credits is not None and await self._spent(payer.organisation_id, this_month()) >= credits:
+            raise ModelFailed("credits_exhausted", "This month's credits are used up.")
+        if payer.ceiling is not None and await self._spent(payer.organisation_id, payer.owner) >= payer.ceiling:
+            raise ModelFailed("credits_exhausted", "The run's cost ceiling is used up.")
 
         async def record(usage: Usage) -> Usage:
             priced = (price or FREE).of(usage)

@@ -1,8 +1,8 @@
 """A run's state is a fold of its log."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from rpds import HashTrieMap, HashTrieSet
 
@@ -17,8 +17,7 @@ from greenroom_orchestrator.domain.events import Event, RunStarted
 _NO_TRIALS = Tally()
 
 
-@dataclass(frozen=True, slots=True)
-class Case:
+class Case(NamedTuple):
     test_index: int
     test: FrozenTest
     trial: int
@@ -33,24 +32,23 @@ class Round:
     outcomes: tuple[tuple[Side, Outcome], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class RunState:
+class RunState(NamedTuple):
     """Cases are numbered from 0. Each is waiting, answering, judging or finished, in that order."""
 
     started: RunStarted
     progressed_at: datetime
     next_case: int = 0
     """The first case that is still waiting."""
-    answering: "HashTrieSet[int]" = field(default_factory=HashTrieSet)
-    judging: "HashTrieMap[int, Execution]" = field(default_factory=HashTrieMap)
-    counts: OutcomeCounts = field(default_factory=OutcomeCounts)
+    answering: "HashTrieSet[int]" = HashTrieSet()
+    judging: "HashTrieMap[int, Execution]" = HashTrieMap()
+    counts: OutcomeCounts = OutcomeCounts()
     """Of the planned cases. Retests come after those, and are not counted here."""
-    tallies: "HashTrieMap[int, Tally]" = field(default_factory=HashTrieMap)
+    tallies: "HashTrieMap[int, Tally]" = HashTrieMap()
     confirming: bool = False
-    flips: "HashTrieMap[int, Flip]" = field(default_factory=HashTrieMap)
-    rounds: "HashTrieMap[int, Round]" = field(default_factory=HashTrieMap)
+    flips: "HashTrieMap[int, Flip]" = HashTrieMap()
+    rounds: "HashTrieMap[int, Round]" = HashTrieMap()
     """Like `tallies` and `flips`, by the index of the test."""
-    retests: "HashTrieMap[int, Case]" = field(default_factory=HashTrieMap)
+    retests: "HashTrieMap[int, Case]" = HashTrieMap()
     agent_usage: Usage = NO_USAGE
     customer_usage: Usage = NO_USAGE
     judge_usage: Usage = NO_USAGE
@@ -100,15 +98,13 @@ def evolve(run: RunState | None, event: Event) -> RunState:
     assert run is not None
     match event:
         case events.CaseAnswered(case=case):
-            return replace(
-                run,
+            return run._replace(
                 progressed_at=event.at,
                 answering=run.answering.discard(case),
                 judging=run.judging.insert(case, event.execution),
             )
         case events.CaseFinished(case=case, execution=execution, grading=grading):
-            return replace(
-                run,
+            return run._replace(
                 progressed_at=event.at,
                 next_case=max(run.next_case, case + 1),
                 answering=run.answering.discard(case),
@@ -120,17 +116,17 @@ def evolve(run: RunState | None, event: Event) -> RunState:
                 sequence=event.sequence,
             )
         case events.CasesReleased(first=first, count=count):
-            return replace(run, next_case=first + count, answering=run.answering.update(range(first, first + count)))
+            return run._replace(next_case=first + count, answering=run.answering.update(range(first, first + count)))
         case events.ConfirmationBegan():
-            return replace(run, confirming=True)
+            return run._replace(confirming=True)
         case events.FlipWeighed(test_index=index):
-            return replace(run, flips=run.flips.insert(index, event.flip), rounds=run.rounds.discard(index))
+            return run._replace(flips=run.flips.insert(index, event.flip), rounds=run.rounds.discard(index))
         case events.RetestsAdded():
             return _with_retests(run, event)
         case events.StopRequested():
-            return replace(run, stop=Stop(mode=event.mode, cause=event.cause, at=event.at))
+            return run._replace(stop=Stop(mode=event.mode, cause=event.cause, at=event.at))
         case events.RunFinished():
-            return replace(run, finished_at=event.at, sequence=run.sequence + 1)
+            return run._replace(finished_at=event.at, sequence=run.sequence + 1)
 
 
 def _counted(run: RunState, number: int, outcome: Outcome) -> dict[str, Any]:
@@ -149,4 +145,4 @@ def _with_retests(run: RunState, added: events.RetestsAdded) -> RunState:
     for offset, side in enumerate(added.sides):
         trial = done.graded + done.ungraded + added.sides[: offset + 1].count(side)
         retests = retests.insert(run.cases + offset, Case(index, test, trial, side))
-    return replace(run, retests=retests, rounds=run.rounds.insert(index, Round(len(added.sides))))
+    return run._replace(retests=retests, rounds=run.rounds.insert(index, Round(len(added.sides))))
