@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -11,7 +12,7 @@ from benchmarks import harness
 from benchmarks.speed.metering import command_cost
 from benchmarks.speed.samples import Sample
 from benchmarks.speed.tallying import Model
-from benchmarks.speed.work import AGENT, WorkNotDone
+from benchmarks.speed.work import AGENT, WARM_UP, WorkNotDone
 from benchmarks.speed.workloads import Workload
 
 GREENROOM = Path(sys.executable).with_name("greenroom")
@@ -24,12 +25,19 @@ def time_the_commands(workloads: Sequence[Workload], model: Model) -> Iterator[S
     for workload in workloads:
         with harness.scratch() as folder:
             if workload.action == "run":
+                _warm_the_file_caches(workload, model)
                 yield from _cold_runs(workload, folder, model)
             elif workload.action == "check":
                 last_test = f'"t{workload.work.size - 1}"'
                 yield from _quick(workload, folder, ["check", _suite_file(workload, folder)], last_test)
             else:
                 yield from _quick(workload, folder, ["--help"], "usage: greenroom")
+
+
+def _warm_the_file_caches(workload: Workload, model: Model) -> None:
+    """The peers get an untimed run too."""
+    with harness.scratch() as folder:
+        next(_cold_runs(replace(workload, work=WARM_UP), folder, model))
 
 
 def _cold_runs(workload: Workload, folder: Path, model: Model) -> Iterator[Sample]:

@@ -54,3 +54,4 @@ def _forget_the_users_settings() -> None:
         if name.startswith(_SETTINGS_OF_THE_TOOLS) or name.upper().endswith("_PROXY"):
             del os.environ[name]
     os.environ["GREENROOM_CACHE_DIR"] = str(cache)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command might compile its libraries again

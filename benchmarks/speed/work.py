@@ -63,3 +63,6 @@ class Work:
         needed = {role: count * self.size for role, count in self.calls_of_a_test.items()}
         if calls != needed:
             raise WorkNotDone(f"{tool} made the model calls {dict(calls)}, and the work needs {needed}.")
+
+
+WARM_UP = Work("replay", 10)

@@ -84,7 +84,7 @@ class Evaluation:
         return simulator.simulate(goldens, max_user_simulations=self._work["turns"]), metric
 
     async def _answer(self, chat: list[Any]) -> str | None:
-        messages = [{"role": "system", "content": self._work["instructions"]}, *chat]
+        messages: list[Any] = [{"role": "system", "content": self._work["instructions"]}, *chat]
         completion = await self._agent.chat.completions.create(model=self._work["model"], messages=messages)
         return completion.choices[0].message.content
 

@@ -8,11 +8,10 @@ from benchmarks.speed.isolation import isolated
 from benchmarks.speed.metering import command_cost
 from benchmarks.speed.samples import Sample
 from benchmarks.speed.tallying import Model
-from benchmarks.speed.work import Outcomes, Work
+from benchmarks.speed.work import WARM_UP, Outcomes, Work
 from benchmarks.speed.workloads import Workload
 
 CONCURRENCY = 64
-WARM_UP = Work("replay", 10)
 
 
 @dataclass(frozen=True)
