@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 
 from pymongo import UpdateOne
 
@@ -31,7 +31,7 @@ class ConversationStore:
 
     async def prepare(self) -> None:
         # One index serves the list, a channel's list and the forecast's sample, because each more slows the intake.
-        await self._rows.create_index([("agent", 1), ("time", -1), ("id", -1), ("channel", 1), ("lot", 1)])
+        await self._rows.create_index([("agent", 1), ("channel", 1), ("time", -1), ("id", -1), ("lot", 1)])
 
     async def put(self, organisation_id: str, agent_id: str, conversations: Sequence[RealConversation]) -> None:
         agent, now = f"{organisation_id}/{agent_id}", clock.now()
@@ -69,7 +69,8 @@ class ConversationStore:
     ) -> list[ConversationSummary]:
         query = {
             "agent": _agent(request),
-            **({"channel": channel} if channel else {}),
+            # Naming every channel lets MongoDB merge their ranges of the index, in order.
+            "channel": {"$in": [channel] if channel else get_args(Channel)},
             **mongo.before("time", "id", before),
         }
         rows = self._rows.find(query, {"body": 0, "asked": 0}).sort([("time", -1), ("id", -1)]).limit(most)

@@ -30,7 +30,6 @@ class Accounts:
     async def prepare(self) -> None:
         await self._rows.create_index("external_id", unique=True, partialFilterExpression={"external_id": {"$gt": ""}})
         await self._rows.create_index([("created_at", -1), ("id", -1)])
-        await self._rows.update_many({"id": None}, [{"$set": {"id": "$_id", "organisation_id": "$_id"}}])
 
     async def create_organisation(self, organisation_id: str, new: NewOrganisation) -> Organisation:
         """Returns the organisation that has this id: the new one, or one made earlier."""

@@ -39,7 +39,8 @@ class Audit:
         self._order = count()
 
     async def prepare(self) -> None:
-        await self._rows.create_index([("organisation_id", 1), ("at", -1), ("id", -1)])
+        for filtered in ([], ["actor.id"], ["operation"]):
+            await self._rows.create_index(["organisation_id", *filtered, ("at", -1), ("id", -1)])
         await mongo.expire_rows(self._rows)
 
     async def page(

@@ -31,6 +31,7 @@ class Keys:
 
     async def prepare(self) -> None:
         await self._rows.create_index([("organisation_id", 1), ("id", 1)], unique=True)
+        await self._rows.create_index([("organisation_id", 1), ("created_at", -1), ("id", -1)])
 
     async def holder(self, secret: str) -> tuple[str, Key]:
         """The organisation and the key, if it is valid now."""
