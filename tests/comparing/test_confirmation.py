@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.confirmation import BROKEN, measure
 from benchmarks.scripted_model import calling
-from greenroom import CaseFinishedEvent, Invalid, OrganisationSettings
+from greenroom import CaseFinishedEvent, Invalid, NotFound, OrganisationSettings
 from tests.comparing.slips import RIGHT, WRONG, about, answering, finished, revise, slipping, slipping_agent
 from tests.support import Gate, replay
 
@@ -176,3 +176,56 @@ def test_confirmation_seldom_cries_wolf_finds_nine_in_ten_and_stays_under_500_ca
     assert unchanged.comparisons_with_a_false_regression <= 0.05
     assert broken.broken_tests_confirmed >= 0.9
     assert broken.agent_calls <= 500
+
+
+def test_a_run_of_a_few_tests_is_the_baseline_only_of_a_run_of_those_tests(local_team):
+    agent = slipping_agent(local_team, "hours", "nuts", "cakes")
+    whole = finished(local_team, agent)
+    finished(local_team, agent, test_ids=["hours", "nuts"])
+    few = finished(local_team, agent, test_ids=["hours"])
+    local_team.client.create_test(agent, *about("bread"))
+
+    assert finished(local_team, agent, test_ids=["hours"], baseline="last").baseline.run_id == few.id
+    assert finished(local_team, agent, baseline="last").baseline.run_id == whole.id
+
+
+def test_the_latest_run_is_still_the_baseline_after_the_suite_has_shrunk_and_grown(local_team):
+    agent = slipping_agent(local_team, "hours", "nuts", "cakes")
+    finished(local_team, agent)
+    local_team.client.delete_test(agent, "cakes")
+    latest = finished(local_team, agent)
+    local_team.client.create_test(agent, *about("bread"))
+
+    assert finished(local_team, agent, baseline="last").baseline.run_id == latest.id
+
+
+def test_only_what_moved_is_the_whole_comparison_without_its_other_tests(local_team):
+    agent, client = slipping_agent(local_team, "hours", "nuts", "cakes", "rye", slips=["cakes"]), local_team.client
+    before = finished(local_team, agent, settings={"repeats": 4})
+    revise(local_team, agent, "cakes", "hours")
+    client.create_test(agent, replay("Any bread?", id="bread"))
+    after = finished(local_team, agent, settings={"repeats": 4})
+
+    whole, moved = (client.compare(after.id, before.id, only_moved=only) for only in (False, True))
+
+    assert moved == whole.model_copy(update={"tests": whole.tests[:1]})
+    assert (moved.compared, moved.unconfirmed, moved.titles) == (4, ["hours"], {"bread": "Any bread?"})
+
+
+def test_a_run_still_says_what_changed_after_its_baseline_is_erased(local_team):
+    agent, client = slipping_agent(local_team, "hours", "nuts"), local_team.client
+    before = finished(local_team, agent)
+    revise(local_team, agent, "hours")
+    run = finished(local_team, agent, baseline="last")
+    held = client.compare(run.id)
+
+    client.erase_run(before.id)
+
+    left = client.compare(run.id)
+    assert (held.baseline_held, left.baseline_held) == (True, False)
+    assert (left.regressed, left.compared, left.agent_changes) == (["hours"], 2, held.agent_changes)
+    hours = left.tests[0]
+    assert (hours.before_sample.outcome, hours.before_sample.answer) == ("passed", "")
+    assert (hours.flip, hours.after_sample) == (held.tests[0].flip, held.tests[0].after_sample)
+    with pytest.raises(NotFound):
+        client.compare(run.id, "run_missing")

@@ -1,6 +1,8 @@
 from playwright.sync_api import expect
 
 from greenroom import Tool
+from greenroom_console.rendering import translations
+from tests.comparing.slips import WRONG, finished, revise, slipping_agent
 from tests.console.browsing import press
 from tests.console.test_walks import REFUND
 from tests.support import eventually, replay
@@ -62,3 +64,25 @@ def test_a_run_of_one_row_does_not_become_the_baseline(page, local_team):
     press(page, "Run all")
     expect(page.get_by_text("No confirmed regression")).to_be_visible()
     assert next(local_team.client.runs(agent)).baseline.run_id == whole
+
+
+def test_what_changed_can_be_seen_after_the_baseline_is_erased(page, local_team):
+    agent = slipping_agent(local_team, "hours")
+    before = finished(local_team, agent)
+    revise(local_team, agent, "hours")
+    run = finished(local_team, agent, baseline="last")
+    local_team.client.erase_run(before.id)
+
+    page.goto(f"/runs/{run.id}")
+    press(page, "See what changed")
+
+    expect(page.get_by_text("The earlier run has been erased")).to_be_visible()
+    expect(page.get_by_text(WRONG)).to_be_visible()
+    expect(page.locator(f"a[href*={before.id}]")).to_have_count(0)
+
+
+def test_an_empty_field_is_refused_in_the_visitors_language(page, local_team):
+    form = {"role": "customer", "text": "Hello", "expectation": ""}
+    headers = {"Sec-Fetch-Site": "same-origin", "Accept-Language": "de"}
+    reply = page.request.post(f"/agents/{local_team.agent()}/editor", headers=headers, form=form)
+    assert translations("de").gettext("Fill this in.") in reply.text()

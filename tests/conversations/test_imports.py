@@ -108,3 +108,18 @@ def test_racing_pushes_make_one_agent_and_each_test_once(local_team):
 
     [agent] = local_team.client.agents()
     assert (agent.revision, agent.test_count, sum(len(each.created) for each in pushed)) == (1, 1, 1)
+
+
+def test_an_import_can_keep_the_fields_that_none_of_its_tests_mentions(local_team):
+    client, checks = local_team.client, [{"tool": "refund"}]
+    agent_id = local_team.agent(replay("A?", tags=["a"], tool_checks=checks), replay("B?", id="b", tags=["b"]))
+    given = [replay("A?", "Says no."), replay("Reworded?", id="b", tags=["new"]), replay("C?")]
+
+    def saved():
+        return [(test.definition.tags, len(test.definition.tool_checks)) for test in client.tests(agent_id)]
+
+    client.import_tests(agent_id, given, keep_unmentioned=True)
+    assert saved() == [([], 1), (["new"], 0), ([], 0)]
+    assert changes(client.import_tests(agent_id, given, keep_unmentioned=True)) == {}
+    client.import_tests(agent_id, given)
+    assert saved() == [([], 0), (["new"], 0), ([], 0)]

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from greenroom import Conflict, EditedMeanwhile, Invalid, NotFound
+from greenroom import Conflict, EditedMeanwhile, Greenroom, Invalid, NotFound
 from greenroom_catalog.records import AgentRecords
 from greenroom_catalog.saved_tests import SavedTests
 from greenroom_common.bus.memory import MemoryBus
@@ -11,6 +11,7 @@ from greenroom_common.infrastructure import connected
 from greenroom_common.jobs.erasing import Eraser
 from greenroom_common.requests.catalog import CreateTest
 from greenroom_common.requests.erasure import EraseInCatalog
+from tests import stacks
 from tests.support import replay
 
 CUSTOMER = {"role": "customer", "text": "Hello?"}
@@ -226,3 +227,29 @@ def test_tests_are_filtered_by_tag_and_searched_page_by_page(local_team, query, 
         )
 
     assert [test["id"] for page in pages for test in page["items"]] == found
+
+
+def test_an_agents_tags_and_summary_follow_its_tests(local_team):
+    client = local_team.client
+    agent = local_team.agent(replay(id="a", tags=["rye", "Wheat"]), replay(id="b", tags=["rye", "barley"]))
+    assert client.tags(agent) == ["barley", "rye", "Wheat"]
+
+    client.delete_test(agent, "a")
+
+    assert (client.tags(agent), client.agent_summary(agent).test_count) == (["barley", "rye"], 1)
+
+
+def test_an_edit_through_one_replica_is_seen_and_kept_by_another(mongo_url, model, tmp_path):
+    environment = stacks.variables(mongo_url, model.url)
+    with (
+        stacks.in_one_process(tmp_path / "one", environment) as one,
+        stacks.in_one_process(tmp_path / "two", environment) as two,
+        one.team(model) as team,
+        Greenroom(two.url, team.key) as other,
+    ):
+        agent = team.agent(replay(id="a"))
+        other.edit_test(agent, "a", replay(tags=["first"]), version=1)
+        assert team.client.tags(agent) == ["first"]
+        other.edit_test(agent, "a", replay(tags=["second"]), version=2)
+        team.client.create_test(agent, replay(tags=["third"]))
+        assert other.tags(agent) == ["second", "third"]

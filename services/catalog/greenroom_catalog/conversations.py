@@ -1,11 +1,11 @@
 """Taking conversations in, showing them, and saving their answers as tests."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 from greenroom_catalog.conversation_store import ConversationStore
 from greenroom_catalog.domain import branches
-from greenroom_catalog.domain.record import AgentRecord, require_unsaved
+from greenroom_catalog.domain.record import require_unsaved
 from greenroom_catalog.records import AgentRecords
 from greenroom_catalog.saved_tests import SavedTests
 from greenroom_common.api.conversations import (
@@ -47,11 +47,12 @@ class Conversations:
         record, paging = await self._records.load(request), request.paging
         found = await self._store.newest(request, request.channel, paging.position(BY_TIME), paging.limit + 1)
         found, cursor = paging.cut(found, lambda each: (each.time, each.id))
-        items = [each.model_copy(update={"test_count": len(_saved(record, each.id))}) for each in found]
+        saved = Counter(test.conversation_id for test in record.tests if test.origin)
+        items = [each.model_copy(update={"test_count": saved[each.id]}) for each in found]
         return Page[ConversationSummary](items=items, next_cursor=cursor)
 
     async def get(self, request: requests.GetConversation) -> StoredConversation:
-        saved = _saved(await self._records.load(request), request.conversation_id)
+        saved = (await self._records.load(request)).saved_from(f"conversation/{request.conversation_id}")
         summary, conversation = await self._store.get(request, request.conversation_id)
         shown = dict(summary) | {"test_count": len(saved)}
         return StoredConversation(**shown, messages=branches.linked(conversation), tests=saved)
@@ -90,7 +91,3 @@ class Conversations:
         conversation = request.chat or (await self._store.get(request, place.conversation_id or ""))[1]
         source = f"{'chat' if request.chat else 'conversation'}/{conversation.id}"
         return branches.draft_from(conversation, place.message_id, record.saved_from(source).get(place.message_id))
-
-
-def _saved(record: AgentRecord, conversation_id: str) -> dict[str, str]:
-    return record.saved_from(f"conversation/{conversation_id}")

@@ -1,15 +1,18 @@
 """Saving an agent and many tests in one step."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from greenroom_catalog.domain.importing import import_tests
-from greenroom_catalog.domain.record import AgentRecord, RevisionEntry, TestLimits, revise
+from greenroom_catalog.domain.importing import import_tests, match_tests, unmentioned_fields
+from greenroom_catalog.domain.record import AgentRecord, RevisionEntry, TestEntry, TestLimits, revise
 from greenroom_catalog.records import AgentRecords, NewTexts
-from greenroom_catalog.saved_tests import new_entry
+from greenroom_catalog.saved_tests import new_entry, size_of
 from greenroom_common import clock
 from greenroom_common.api.agents import AgentConfig
+from greenroom_common.api.paging import in_portions
 from greenroom_common.api.problems import Conflict
 from greenroom_common.api.suites import Imported, TestImport
+from greenroom_common.api.tests import TestDefinition
 from greenroom_common.ids import new_id
 from greenroom_common.requests.catalog import AgentRequest, FindAgent, ImportTests, PushSuite
 
@@ -33,7 +36,7 @@ class Imports:
                 return await self._into_existing(agent, given, given.agent)
             texts = NewTexts(agent.agent_id)
             empty = AgentRecord(id=agent.agent_id, name=given.agent.name, revisions=[_revision(texts, given.agent)])
-            record, ids = self._imported(empty, given, texts)
+            record, ids = await self._imported(agent, empty, given, texts)
             try:
                 await self._records.create(agent, record, texts)
             except Conflict:
@@ -45,19 +48,40 @@ class Imports:
     ) -> Imported:
         texts, reports = NewTexts(request.agent_id), []
 
-        def apply(before: AgentRecord) -> AgentRecord:
+        async def apply(before: AgentRecord) -> AgentRecord:
             revised = revise(before, config.name, _revision(texts, config), None) if config else before
-            after, ids = self._imported(revised, given, texts)
+            after, ids = await self._imported(request, revised, given, texts)
             reports.append(_report(before, after, ids))
             return after
 
-        await self._records.change(request, texts, apply)
+        await self._records.change_reading(request, texts, apply)
         return reports[-1]
 
-    def _imported(self, record: AgentRecord, given: TestImport, texts: NewTexts) -> tuple[AgentRecord, list[str]]:
+    async def _imported(
+        self, request: AgentRequest[Any], record: AgentRecord, given: TestImport, texts: NewTexts
+    ) -> tuple[AgentRecord, list[str]]:
+        tests, matches = given.tests, match_tests(record, given.tests)
+        if given.keep_unmentioned and (fields := unmentioned_fields(tests)):
+            tests = await self._keeping(request.organisation_id, fields, tests, matches)
         return import_tests(
-            record, given.tests, lambda test: new_entry(texts, test, ""), self._limits, prune=given.prune
+            record, tests, matches, lambda test: new_entry(texts, test, ""), self._limits, prune=given.prune
         )
+
+    async def _keeping(
+        self,
+        organisation_id: str,
+        fields: Sequence[str],
+        tests: Sequence[TestDefinition],
+        matches: Sequence[TestEntry | None],
+    ) -> list[TestDefinition]:
+        kept = {}
+        for portion in in_portions(filter(None, matches), size_of):
+            for entry, saved in zip(portion, await self._records.definitions(organisation_id, portion), strict=True):
+                kept[entry.id] = {name: getattr(saved, name) for name in fields}
+        return [
+            test.model_copy(update=kept[match.id]) if match else test
+            for test, match in zip(tests, matches, strict=True)
+        ]
 
 
 def _revision(texts: NewTexts, config: AgentConfig) -> RevisionEntry:

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
+from cachetools import LRUCache
 from pydantic import BaseModel, TypeAdapter
 from pymongo.errors import DuplicateKeyError
 
@@ -26,6 +28,8 @@ Read = TypeVar("Read")
 
 FORMAT = 1
 CACHED_CONFIGS = 32
+# Tests, revisions and deletions, of about 3 kB each.
+CACHED_ENTRIES = 10_000
 _CONFIG = TypeAdapter(AgentConfig)
 _DEFINITION: TypeAdapter[TestDefinition] = TypeAdapter(TestDefinition)
 
@@ -43,12 +47,22 @@ class NewTexts:
         return StoredText(ref=ref, digest=digest(body), size=len(body))
 
 
+class _Stamped(NamedTuple):
+    stamp: int
+    record: AgentRecord
+
+    @property
+    def entries(self) -> int:
+        return len(self.record.tests) + len(self.record.revisions) + len(self.record.deleted)
+
+
 class AgentRecords:
     def __init__(self, database: Database, documents: DocumentStore, eraser: Eraser) -> None:
         self._eraser = eraser
         self._rows = database["catalog.agents"]
         self._documents = documents
         self._configs: Once[tuple[str, str], AgentConfig] = Once(CACHED_CONFIGS)
+        self._parsed: LRUCache[str, _Stamped] = LRUCache(CACHED_ENTRIES, lambda each: each.entries)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def prepare(self) -> None:
@@ -65,18 +79,11 @@ class AgentRecords:
         return AgentSummary(**(await self._row(request, {"summary": 1}))["summary"])
 
     async def load(self, request: AgentRequest[Reply]) -> AgentRecord:
-        return AgentRecord.model_validate_json((await self._row(request))["record"])
+        return (await self._current(request)).record
 
     async def reading(self, request: AgentRequest[Reply], read: Callable[[AgentRecord], Awaitable[Read]]) -> Read:
         """Starts again if an edit removes a text between reading the record and reading the text."""
-        record = await self.load(request)
-        while True:
-            try:
-                return await read(record)
-            except DocumentMissing:
-                stale, record = record, await self.load(request)
-                if record == stale:
-                    raise
+        return await self._reading(request, lambda current: read(current.record))
 
     async def config(self, organisation_id: str, text: StoredText) -> AgentConfig:
         return await self._configs.get(
@@ -111,27 +118,40 @@ class AgentRecords:
     async def change(
         self, request: AgentRequest[Reply], texts: NewTexts, apply: Callable[[AgentRecord], AgentRecord]
     ) -> AgentRecord:
+        async def at_once(record: AgentRecord) -> AgentRecord:
+            return apply(record)
+
+        return await self.change_reading(request, texts, at_once)
+
+    async def change_reading(
+        self, request: AgentRequest[Reply], texts: NewTexts, apply: Callable[[AgentRecord], Awaitable[AgentRecord]]
+    ) -> AgentRecord:
+        """For a change that depends on saved texts."""
+
+        async def applied(current: _Stamped) -> tuple[_Stamped, AgentRecord]:
+            return current, await apply(current.record)
+
         stored: set[str] = set()
         # The lock only spares retries. The stamp is what protects against other replicas.
         async with self._locks.setdefault(_key(request), asyncio.Lock()):
             try:
                 while True:
-                    row = await self._row(request)
-                    before = AgentRecord.model_validate_json(row["record"])
-                    after = apply(before)
-                    needed = {ref: texts.bodies[ref] for ref in after.refs - before.refs - stored}
+                    (stamp, before), after = await self._reading(request, applied)
+                    old_refs, new_refs = before.refs, after.refs
+                    needed = {ref: texts.bodies[ref] for ref in new_refs - old_refs - stored}
                     await self._documents.put(request.organisation_id, needed)
                     stored |= needed.keys()
-                    if after == before or await self._swap(request, after, row["stamp"]):
+                    if after == before or await self._swap(request, after, stamp):
                         break
             except Problem:
                 await self._documents.erase(request.organisation_id, *stored)
                 raise
-        await self._documents.erase(request.organisation_id, *(before.refs | stored) - after.refs)
+        await self._documents.erase(request.organisation_id, *(old_refs | stored) - new_refs)
         return after
 
     async def remove(self, request: AgentRequest[Reply]) -> None:
         await self._rows.delete_one({"_id": _key(request)})
+        self._parsed.pop(_key(request), None)
         await self._documents.erase(request.organisation_id, request.agent_id)
 
     async def _swap(self, request: AgentRequest[Reply], record: AgentRecord, stamp: int) -> bool:
@@ -141,7 +161,34 @@ class AgentRecords:
             )
         except DuplicateKeyError:
             raise _name_taken(record) from None
+        if swapped.matched_count:
+            self._remember(request, _Stamped(stamp + 1, record))
         return swapped.matched_count == 1
+
+    async def _reading(self, request: AgentRequest[Reply], read: Callable[[_Stamped], Awaitable[Read]]) -> Read:
+        current = await self._current(request)
+        while True:
+            try:
+                return await read(current)
+            except DocumentMissing:
+                stale, current = current, await self._current(request)
+                if current.stamp == stale.stamp:
+                    raise
+
+    async def _current(self, request: AgentRequest[Reply]) -> _Stamped:
+        """The stamp is read every time, so another replica's change holds at once. Only parsing is spared."""
+        if known := self._parsed.get(_key(request)):
+            row = await self._row(request, {"stamp": 1, "summary": 1})
+            # Stamps begin again if an id is used again, long after a deletion. The summary's times tell those apart.
+            if (row["stamp"], AgentSummary(**row["summary"])) == (known.stamp, known.record.summary):
+                return known
+        row = await self._row(request)
+        return self._remember(request, _Stamped(row["stamp"], AgentRecord.model_validate_json(row["record"])))
+
+    def _remember(self, request: AgentRequest[Reply], current: _Stamped) -> _Stamped:
+        with suppress(ValueError):  # it is larger than the whole cache
+            self._parsed[_key(request)] = current
+        return current
 
     async def _row(self, request: AgentRequest[Reply], fields: Row | None = None) -> Row:
         row = await self._rows.find_one({"_id": _key(request)}, fields)

@@ -4,6 +4,7 @@ from typing import Any
 
 from greenroom_catalog.domain import record as rules
 from greenroom_catalog.domain.freezing import text_key
+from greenroom_catalog.domain.importing import content_key
 from greenroom_catalog.domain.record import AgentRecord, OriginEntry, TestEntry, TestLimits
 from greenroom_catalog.records import AgentRecords, NewTexts
 from greenroom_common import clock
@@ -35,6 +36,10 @@ class SavedTests:
             return Page[SavedTest](items=await self._shown(request, entries), next_cursor=cursor)
 
         return await self._records.reading(request, read)
+
+    async def tags(self, request: requests.ListTags) -> Sequence[str]:
+        record = await self._records.load(request)
+        return sorted({tag for test in record.tests for tag in test.tags}, key=lambda tag: (tag.casefold(), tag))
 
     async def create(self, request: requests.CreateTest) -> SavedTest:
         return await self.add(request, request.definition, request.creation_id)
@@ -112,6 +117,7 @@ def new_entry(texts: NewTexts, test: TestDefinition, creation_id: str, origin: O
         tags=test.tags,
         definition=definition,
         text_key=text_key(test),
+        content_key=content_key(test),
         origin=origin
         and OriginEntry(source=origin.source, message_id=origin.message_id, text=texts.add("origin", origin)),
         creation_id=creation_id,

@@ -31,7 +31,9 @@ def _as_problem(error: Exception) -> Problem:
         case ValidationError() | RequestValidationError():
             return Invalid.fields([field_error(each) for each in error.errors()])
         case FileRefused():
-            return Invalid.fields([FieldError(field=each.place, message=each.message) for each in error.problems])
+            return Invalid.fields(
+                [FieldError(field=each.place, message=each.message, code=each.code) for each in error.problems]
+            )
         case HTTPException(status_code=400):
             return Malformed(error.detail)
         case HTTPException(status_code=413):

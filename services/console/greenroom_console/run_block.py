@@ -12,8 +12,6 @@ from greenroom_console.domain.addresses import url
 from greenroom_console.domain.run_choices import RunChoices
 from greenroom_console.visit import Visit
 
-SEARCHED_RUNS = 200
-
 
 @dataclass
 class RunBlock:
@@ -49,15 +47,6 @@ class RunBlock:
         if self.choices.acts_for_real(self.options) and not knowing:
             raise Conflict(self.visit._("Your run settings now allow real actions. Check them in the run block first."))
         return self.choices.settings(self.options)
-
-    @property
-    def baseline(self) -> str | None:
-        """A run of one row would leave every other test with nothing to be compared with."""
-        if not self.choices.compare:
-            return None
-        runs = self.visit.api.page(Run, "agents", self.agent_id, "runs", limit=SEARCHED_RUNS).items
-        whole = (run.id for run in runs if run.finished_at and not run.stop and run.cases > run.settings.repeats)
-        return next(whole, "last")
 
     def take_form(self) -> None:
         self.choices = self.choices.changed_by(self.visit.form, self.options)

@@ -8,9 +8,11 @@ from greenroom_common.requests.orchestrator import StartRun
 from greenroom_common.storage.documents import DocumentStore, encode
 from greenroom_orchestrator.domain.events import Baseline
 from greenroom_orchestrator.domain.state import RunState
+from greenroom_orchestrator.run_index import Lane
 from greenroom_orchestrator.run_log import RunLog
 
 OWN_LABEL = "last"
+SEARCHED_RUNS = 200
 
 
 class Baselines:
@@ -25,22 +27,35 @@ class Baselines:
             return None
         if isinstance(wanted, RecordedBaseline):
             return await self._from_a_report(request, wanted)
-        run_id = await self._run_id(request, wanted)
-        run = await self._runs.state(run_id) if run_id else None
+        run = await (self._by_id if wanted.startswith("run_") else self._by_label)(request, wanted)
         return _from_a_run(run) if run else None
 
-    async def _run_id(self, request: StartRun, wanted: str) -> str | None:
-        read_models = self._runs.read_models
-        if not wanted.startswith("run_"):
-            label = request.label if wanted == OWN_LABEL else wanted
-            return await read_models.latest_complete(request.organisation_id, request.inputs.agent_id, label)
+    async def _by_id(self, request: StartRun, run_id: str) -> RunState | None:
         try:
-            run = await read_models.run(request.organisation_id, wanted)
+            run = await self._runs.read_models.run(request.organisation_id, run_id)
         except NotFound as missing:
             raise Invalid.field("baseline", str(missing)) from None
         if run.finished_at is None:
             raise Invalid.field("baseline", "That run has not finished")
-        return run.id
+        return await self._runs.state(run.id)
+
+    async def _by_label(self, request: StartRun, label: str) -> RunState | None:
+        """The latest complete run, unless an earlier and larger one has more of the new run's tests.
+
+        A run of a few named tests would leave all the others with nothing to be compared with.
+        """
+        lane = Lane(request.organisation_id, request.inputs.agent_id, request.label if label == OWN_LABEL else label)
+        wanted = {test.id for test in request.inputs.tests}
+        best, most_shared, largest = None, -1, 0
+        for listed in await self._runs.read_models.index.complete(lane, SEARCHED_RUNS):
+            size = listed.cases // listed.settings.repeats
+            if size > largest and (run := await self._runs.state(listed.id)):
+                largest, shared = size, sum(test.id in wanted for test in run.started.inputs.tests)
+                if shared > most_shared:
+                    best, most_shared = run, shared
+            if most_shared == len(wanted):
+                break
+        return best
 
     async def _from_a_report(self, request: StartRun, recorded: RecordedBaseline) -> Baseline:
         agent_ref = f"{request.inputs.folder}/baseline-agent"
@@ -66,8 +81,12 @@ def _from_a_run(run: RunState) -> Baseline:
         agent_ref=inputs.agent_ref,
         external=inputs.external,
         acting_kinds=inputs.acting_kinds,
-        tests=[
-            RecordedTest(id=test.id, fingerprint=test.fingerprint, trials=run.tallies.get(index) or Tally())
-            for index, test in enumerate(inputs.tests)
-        ],
+        tests=recorded_tests(run),
     )
+
+
+def recorded_tests(run: RunState) -> list[RecordedTest]:
+    return [
+        RecordedTest(id=test.id, fingerprint=test.fingerprint, trials=run.tallies.get(index) or Tally())
+        for index, test in enumerate(run.started.inputs.tests)
+    ]

@@ -1,15 +1,18 @@
 from collections import defaultdict
+from collections.abc import Collection
 
 from pydantic import TypeAdapter
 
 from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.comparisons import Comparison, Flip, Tally, TestSummary
 from greenroom_common.api.paging import BY_NUMBER, Page, in_portions
-from greenroom_common.api.problems import Conflict, Invalid
+from greenroom_common.api.problems import Conflict, Invalid, NotFound
 from greenroom_common.api.runs import Run
-from greenroom_common.comparing.comparison import RunDigest, compare
+from greenroom_common.comparing.comparison import RunDigest, compare, steady
 from greenroom_common.requests.orchestrator import CompareRuns, ListFlips, ListTestSummaries
-from greenroom_common.storage.documents import DocumentStore
+from greenroom_common.storage.documents import DocumentMissing, DocumentStore
+from greenroom_orchestrator.baselines import recorded_tests
+from greenroom_orchestrator.domain.events import Baseline
 from greenroom_orchestrator.domain.state import RunState
 from greenroom_orchestrator.domain.views import CaseRow
 from greenroom_orchestrator.history import History
@@ -38,27 +41,51 @@ class Comparisons:
 
     async def compare(self, request: CompareRuns) -> Comparison:
         run, state = await self._run(request.organisation_id, request.run_id)
-        own_baseline = run.baseline.run_id if run.baseline else None
-        baseline_id = request.baseline or own_baseline or run.rejudges
+        own = state.started.baseline
+        baseline_id = request.baseline or (own.run_id if own else run.rejudges)
         if baseline_id is None:
             raise Invalid.field("baseline", "This run had no baseline, so name the run to compare it with")
-        before = await self._digest(*await self._run(request.organisation_id, baseline_id))
-        after = await self._digest(run, state)
-        return compare(before, after, state.flips_in_order if baseline_id == own_baseline else None)
+        own = own if own and own.run_id == baseline_id else None
+        unread: Collection[str] = ()
+        try:
+            old_run, old_state = await self._run(request.organisation_id, baseline_id)
+        except NotFound:
+            if own is None:
+                raise
+            before, held = await self._from_the_record(run, state, own), False
+        else:
+            unread = steady(recorded_tests(old_state), recorded_tests(state)) if request.only_moved else ()
+            before, held = await self._digest(old_run, old_state, unread), True
+        after = await self._digest(run, state, unread)
+        comparison = compare(before, after, state.flips_in_order if own else None, only_moved=request.only_moved)
+        return comparison.model_copy(update={"baseline_held": held})
 
     async def _run(self, organisation_id: str, run_id: str) -> tuple[Run, RunState]:
         run = await self._runs.read_models.run(organisation_id, run_id)
         return run, await self._runs.existing(run_id)
 
-    async def _digest(self, run: Run, state: RunState) -> RunDigest:
+    async def _from_the_record(self, run: Run, state: RunState, baseline: Baseline) -> RunDigest:
+        """What the run's own log says of its baseline. An agent that is gone too shows no changes."""
+        organisation_id = state.organisation_id
+        try:
+            agent = await self._documents.get(organisation_id, baseline.agent_ref, _AGENT)
+        except DocumentMissing:
+            agent = await self._documents.get(organisation_id, state.started.inputs.agent_ref, _AGENT)
+        known = {"id": baseline.run_id, "settings": baseline.settings, "judge_model": baseline.judge_model}
+        digest = RunDigest(run.model_copy(update=known), agent)
+        digest.add_recorded(baseline.tests)
+        return digest
+
+    async def _digest(self, run: Run, state: RunState, unread: Collection[str]) -> RunDigest:
         if run.finished_at is None:
             raise Conflict(f"Run {run.id} has not finished.")
         organisation_id = state.organisation_id
         digest = RunDigest(run, await self._documents.get(organisation_id, state.started.inputs.agent_ref, _AGENT))
+        digest.add_recorded(test for test in recorded_tests(state) if test.id in unread)
         rows = await self._runs.read_models.cases(run.id, 0, run.cases)
         # A test's passing trials all met the same requirements, so the texts of the first stand for the others.
         alike: defaultdict[object, list[CaseRow]] = defaultdict(list)
-        for row in rows:
+        for row in (row for row in rows if row.facts.test_id not in unread):
             facts = row.facts
             alike[(facts.test_id, facts.verdicts.met) if facts.outcome == "passed" else facts.case].append(row)
         for portion in in_portions(alike.values(), lambda same: max(same[0].size, ROW_BYTES)):

@@ -33,5 +33,4 @@ class Retention:
         return await self._is_latest(old)
 
     async def _is_latest(self, run: Listed) -> bool:
-        lane = run.lane
-        return run.id == await self._runs.read_models.latest_complete(lane.organisation_id, lane.agent_id, lane.label)
+        return any(latest.id == run.id for latest in await self._index.complete(run.lane, 1))

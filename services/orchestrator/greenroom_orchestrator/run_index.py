@@ -1,8 +1,10 @@
-"""Finding runs for erasure and retention, in the read model of run summaries."""
+"""Finding runs for baselines, erasure and retention, in the read model of run summaries."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from datetime import datetime
 
+from greenroom_common.api.runs import Run
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Collection, Row
 
@@ -34,6 +36,15 @@ class RunIndex:
                 [(field, 1), ("organisation_id", 1), ("agent_id", 1)],
                 partialFilterExpression={field: {"$exists": True}},
             )
+        await self._runs.create_index(
+            [("organisation_id", 1), ("agent_id", 1), ("label", 1), ("complete", 1), *_NEWEST],
+            partialFilterExpression={"complete": True},
+        )
+
+    async def complete(self, lane: Lane, most: int) -> Iterator[Run]:
+        """Newest first. A run that was stopped, or graded nothing, is no use as a baseline."""
+        rows = self._runs.find({**asdict(lane), "complete": True}, {"view": 1}, batch_size=most)
+        return (Run.model_validate_json(row["view"]) for row in await rows.sort(_NEWEST).limit(most).to_list())
 
     async def made_from(self, organisation_id: str, agent_id: str, conversation_id: str) -> list[str]:
         return await self._ids(organisation_id, agent_id, {"conversation_ids": conversation_id})

@@ -10,6 +10,8 @@ class Remark(NamedTuple):
     place: str
     """The file's name, and the line or row and the field where they are known."""
     message: str
+    code: str | None = None
+    """For a program that has its own words for it. `no-header`: no row names the columns that a test needs."""
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}"

@@ -55,6 +55,7 @@ def no_header(sheet: Sheet) -> Remark:
         sheet.where(row),
         f"No header names the columns `message` and `expectation`, or `goal` and `criteria`. This row has {found}. "
         'Name other columns like this: --column expectation="Expected answer"',
+        "no-header",
     )
 
 

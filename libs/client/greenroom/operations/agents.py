@@ -17,6 +17,9 @@ class AgentOperations:
     def agent(self, agent_id: str) -> Agent:
         return self._api.call(Agent, "GET", path("agents", agent_id))
 
+    def agent_summary(self, agent_id: str) -> AgentSummary:
+        return self._api.call(AgentSummary, "GET", path("agents", agent_id, "summary"))
+
     def revise_agent(self, agent_id: str, config: AgentConfig, *, revision: int | None) -> Agent:
         """`revision` is the one that you read; None overwrites whatever is there."""
         return self._api.call(Agent, "PUT", path("agents", agent_id), config, if_match(revision))

@@ -16,9 +16,10 @@ class ComparisonOperations:
     def flips(self, run_id: str) -> list[Flip]:
         return self._api.call(list[Flip], "GET", path("runs", run_id, "flips"))
 
-    def compare(self, run_id: str, baseline: str | None = None) -> Comparison:
+    def compare(self, run_id: str, baseline: str | None = None, *, only_moved: bool = False) -> Comparison:
         """Against the run's own baseline, or the run with this id."""
-        return self._api.call(Comparison, "GET", path("runs", run_id, "comparison"), baseline=baseline)
+        url = path("runs", run_id, "comparison")
+        return self._api.call(Comparison, "GET", url, baseline=baseline, only_moved=only_moved)
 
     def rejudge(self, run_id: str, judge_model: str, idempotency_key: str | None = None) -> Run:
         """Starts a run that judges this run's answers again."""

@@ -19,12 +19,17 @@ class TestOperations:
     ) -> Iterator[SavedTest]:
         return self._api.pages(SavedTest, path("agents", agent_id, "tests"), kind=kind, tag=tag, search=search)
 
+    def tags(self, agent_id: str) -> list[str]:
+        return self._api.call(list[str], "GET", path("agents", agent_id, "tags"))
+
     def create_test(self, agent_id: str, test: TestDefinition, idempotency_key: str | None = None) -> SavedTest:
         return self._api.call(SavedTest, "POST", path("agents", agent_id, "tests"), test, once(idempotency_key))
 
-    def import_tests(self, agent_id: str, tests: Sequence[TestDefinition], *, prune: bool = False) -> Imported:
+    def import_tests(
+        self, agent_id: str, tests: Sequence[TestDefinition], *, prune: bool = False, keep_unmentioned: bool = False
+    ) -> Imported:
         """All or nothing, matching by `id` and then by text. With `prune`, the other saved tests are deleted."""
-        given = TestImport(tests=tests, prune=prune)
+        given = TestImport(tests=tests, prune=prune, keep_unmentioned=keep_unmentioned)
         return self._api.call(Imported, "POST", path("agents", agent_id, "test-imports"), given, once(None))
 
     def push(self, agent: AgentConfig, tests: Sequence[TestDefinition], *, prune: bool = False) -> Imported:

@@ -29,6 +29,10 @@ class Tally(Shape):
     def graded(self) -> int:
         return self.passed + self.failed
 
+    @property
+    def all_passed(self) -> bool:
+        return self.passed > 0 and not self.failed and not self.ungraded
+
 
 class TestSummary(Shape):
     test_id: str
@@ -76,7 +80,7 @@ class RequirementComparison(Shape):
 
 
 class Sample(Shape):
-    """One trial, chosen to show the difference."""
+    """One trial, chosen to show the difference. Of a baseline that is not held, only the `outcome` is known."""
 
     case: int
     outcome: Outcome
@@ -96,9 +100,15 @@ class TestComparison(Shape):
     before_sample: Sample
     after_sample: Sample
 
+    @property
+    def moved(self) -> bool:
+        return self.flip is not None or any(each.moved for each in self.requirements)
+
 
 class Comparison(Shape):
     baseline_run_id: str
+    baseline_held: bool = True
+    """False if it was erased, or came from a report. Then only its tallies, settings and perhaps agent are known."""
     run_id: str
     agent_changes: list[Change]
     settings_changes: list[Change]
@@ -110,5 +120,9 @@ class Comparison(Shape):
     modified: list[str]
     not_graded: list[str]
     """With no graded trial on one side or the other."""
+    titles: dict[str, str]
+    """Of the tests that are added, removed, modified or not graded, where their texts are held."""
+    compared: int
+    """How many tests are the same in both runs, and graded in both."""
     tests: list[TestComparison]
-    """The tests that are the same in both runs, and graded in both."""
+    """Those tests. With `only_moved`, the ones that flipped or in which a requirement moved."""

@@ -21,6 +21,8 @@ class FieldError(Shape):
     """Where in the request, such as `conversation[2].text`."""
     message: str
     limit: int | float | None = None
+    code: str | None = None
+    """For a frontend that has its own words for this fault. `empty`: a text that must be filled in."""
 
 
 class ProblemDetails(Shape):
@@ -156,6 +158,7 @@ def field_error(error: Mapping[str, Any], skip: int = 0) -> FieldError:
         field=field_path((*error["loc"], *context.get("at", ()))[skip:]),
         message=_PLAIN_MESSAGES.get(error["type"], error["msg"].replace(" after validation", "")),
         limit=limit if isinstance(limit, int | float) else None,
+        code="empty" if error["type"] == "string_too_short" and limit == 1 else None,
     )
 
 

@@ -61,6 +61,8 @@ class RunOptions(Shape):
     platform: Platform
     model: str | None
     concurrency: int
+    external: bool
+    """Whether the agent is a service at an endpoint."""
     acts_for_real: bool
     tools: list[ToolOption]
 
@@ -103,7 +105,10 @@ class NewRun(Shape):
     tests: Annotated[list[TestDefinition], Field(min_length=1, max_length=MOST_CASES)] | None = None
     """Run in place of the saved tests, and are not saved. Need a `label`."""
     baseline: WantedBaseline | None = None
-    """A run's id, a label for its latest complete run, or `last` for this run's own label. Flips are confirmed."""
+    """A run's id, a label for its latest complete run, or `last` for this run's own label. Flips are confirmed.
+
+    A run of a few tests is passed over for an earlier one that has more of this run's tests.
+    """
 
     @model_validator(mode="after")
     def _unsaved_inputs_need_a_label(self) -> Self:

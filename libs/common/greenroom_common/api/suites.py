@@ -14,6 +14,8 @@ class TestImport(Shape):
     tests: Annotated[list[TestDefinition], Field(max_length=MOST_CASES)]
     prune: bool = False
     """Deletes the saved tests that are not among these."""
+    keep_unmentioned: bool = False
+    """If none of these tests has any `tags`, the saved ones stay. So it is with `mocks`, and with `tool_checks`."""
 
 
 class SuitePush(TestImport):

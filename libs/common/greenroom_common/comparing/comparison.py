@@ -18,8 +18,8 @@ SAMPLE_CHARACTERS = 4000
 @dataclass
 class _Trials:
     fingerprint: str
-    kind: TestKind
-    title: str
+    kind: TestKind = "replay"
+    title: str = ""
     tally: Tally = field(default_factory=Tally)
     verdicts: defaultdict[str, list[Verdict]] = field(default_factory=lambda: defaultdict(list))
     samples: dict[Outcome, Sample] = field(default_factory=dict)
@@ -36,14 +36,17 @@ class RunDigest:
 
     def add(self, results: Iterable[Result]) -> None:
         for result in results:
-            trials = self.tests.setdefault(
-                result.test_id, _Trials(result.test_fingerprint, result.kind, result.title[:200])
-            )
+            if (trials := self.tests.get(result.test_id)) is None:
+                trials = self.tests[result.test_id] = _Trials(result.test_fingerprint, result.kind, result.title[:200])
             trials.tally = trials.tally.plus(result.outcome)
             for each in result.requirements:
                 trials.verdicts[each.text].append(each.verdict)
             if result.outcome not in trials.samples:
                 trials.samples[result.outcome] = _sample(result)
+
+    def add_recorded(self, tests: Iterable[RecordedTest]) -> None:
+        """Tests whose results are gone, or need not be read."""
+        self.tests |= {test.id: _Trials(test.fingerprint, tally=test.trials) for test in tests}
 
     def as_baseline(self) -> RecordedBaseline:
         run = self.run
@@ -55,7 +58,15 @@ class RunDigest:
         )
 
 
-def compare(before: RunDigest, after: RunDigest, flips: Sequence[Flip] | None) -> Comparison:
+def steady(before: Iterable[RecordedTest], after: Iterable[RecordedTest]) -> set[str]:
+    """The tests that passed every trial of both runs. All their requirements were met, so none can have moved."""
+    old, new = ({(test.id, test.fingerprint) for test in side if test.trials.all_passed} for side in (before, after))
+    return {test_id for test_id, _ in old & new}
+
+
+def compare(
+    before: RunDigest, after: RunDigest, flips: Sequence[Flip] | None, *, only_moved: bool = False
+) -> Comparison:
     """`flips` are those that `after` confirmed against `before`. Without them, only recorded trials speak."""
     old, new = before.tests, after.tests
     shared = [name for name in new if name in old]
@@ -65,6 +76,9 @@ def compare(before: RunDigest, after: RunDigest, flips: Sequence[Flip] | None) -
         compared = [Compared(name, old[name].tally, new[name].tally, "not_retested") for name in graded]
         flips = find_flips(compared, baseline_runs=False, same_judge=before.run.judge_model == after.run.judge_model)
     flip_of = {flip.test_id: flip for flip in flips}
+    shown = [name for name in graded if not (only_moved and old[name].tally.all_passed and new[name].tally.all_passed)]
+    tests = [_test_comparison(name, old[name], new[name], flip_of.get(name)) for name in shown]
+    in_both = set(graded)
     return Comparison(
         baseline_run_id=before.run.id,
         run_id=after.run.id,
@@ -77,7 +91,9 @@ def compare(before: RunDigest, after: RunDigest, flips: Sequence[Flip] | None) -
         removed=[name for name in old if name not in new],
         modified=[name for name in shared if old[name].fingerprint != new[name].fingerprint],
         not_graded=[name for name in same if not (old[name].tally.graded and new[name].tally.graded)],
-        tests=[_test_comparison(name, old[name], new[name], flip_of.get(name)) for name in graded],
+        titles={name: each.title for name, each in (old | new).items() if each.title and name not in in_both},
+        compared=len(graded),
+        tests=[test for test in tests if test.moved or not only_moved],
     )
 
 
@@ -104,7 +120,9 @@ def _requirement(text: str, old: Sequence[Verdict], new: Sequence[Verdict]) -> R
 
 
 def _preferring(trials: _Trials, outcome: Outcome) -> Sample:
-    return trials.samples.get(outcome) or trials.samples["passed" if outcome == "failed" else "failed"]
+    if not getattr(trials.tally, outcome):
+        outcome = "passed" if outcome == "failed" else "failed"
+    return trials.samples.get(outcome) or Sample(case=0, outcome=outcome, answer="", faults=[])
 
 
 def _sample(result: Result) -> Sample:

@@ -77,6 +77,10 @@ class ListTests(AgentRequest[Page[SavedTest]]):
     search: str | None = None
 
 
+class ListTags(AgentRequest[list[str]]):
+    pass
+
+
 class CreateTest(AgentRequest[SavedTest]):
     creation_id: str
     """Follows from the caller's idempotency key. It is also the test's id, unless the test has its own."""

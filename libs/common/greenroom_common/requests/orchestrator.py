@@ -56,6 +56,7 @@ class ListFlips(RunRequest[list[Flip]]):
 
 class CompareRuns(RunRequest[Comparison]):
     baseline: str | None
+    only_moved: bool = False
 
 
 class AwaitPreview(RunRequest[Result | None]):

@@ -1,7 +1,7 @@
 """Saving many tests at once: matched by id, then by text."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 
 from greenroom_catalog.domain import record as rules
@@ -13,14 +13,21 @@ from greenroom_common.digests import digest
 # Two ids that people chose are two tests, whatever they ask. An id that we gave can yield to a chosen one.
 GIVEN_BY_US = re.compile(r"test_([0-9a-f]{12}){1,2}(-\d+)?x*")
 
+_OPTIONAL_FIELDS = ("tags", "mocks", "tool_checks")
+
 Entering = Callable[[TestDefinition], TestEntry]
 
 
 def import_tests(
-    record: AgentRecord, tests: Sequence[TestDefinition], enter: Entering, limits: TestLimits, *, prune: bool
+    record: AgentRecord,
+    tests: Sequence[TestDefinition],
+    matches: Sequence[TestEntry | None],
+    enter: Entering,
+    limits: TestLimits,
+    *,
+    prune: bool,
 ) -> tuple[AgentRecord, list[str]]:
     """Returns the record, and the id that each test got."""
-    matches = _matches(record, tests)
     taken = {entry.id for entry in record.tests} | {test.id for test in tests if test.id}
     ids = []
     for test, named, match in zip(tests, with_ids(tests), matches, strict=True):
@@ -43,24 +50,29 @@ def import_tests(
     return imported, ids
 
 
-def _matches(record: AgentRecord, tests: Sequence[TestDefinition]) -> list[TestEntry | None]:
+def match_tests(record: AgentRecord, tests: Sequence[TestDefinition]) -> list[TestEntry | None]:
+    """For each test, the saved one that it replaces."""
     unclaimed = {entry.id: entry for entry in record.tests}
     matches = [unclaimed.pop(test.id or "", None) for test in tests]
-    asking: dict[str, list[TestEntry]] = {}
-    for entry in unclaimed.values():
-        asking.setdefault(entry.text_key, []).append(entry)
     # Several tests may ask the same, so those that are identical find each other first.
-    for identical in (True, False):
+    for key_of, field in ((content_key, "content_key"), (text_key, "text_key")):
+        for_any, for_named = defaultdict[str, deque[str]](deque), defaultdict[str, deque[str]](deque)
+        for entry in unclaimed.values():
+            for_any[getattr(entry, field)].append(entry.id)
+            if GIVEN_BY_US.fullmatch(entry.id):
+                for_named[getattr(entry, field)].append(entry.id)
         for index, test in enumerate(tests):
-            candidates = asking.get(text_key(test), []) if matches[index] is None else []
-            for entry in candidates:
-                may_replace = test.id is None or GIVEN_BY_US.fullmatch(entry.id)
-                if may_replace and (not identical or _says_the_same(test, entry)):
-                    matches[index] = entry
-                    candidates.remove(entry)
-                    break
+            if matches[index] is None and unclaimed:
+                candidates = (for_named if test.id else for_any)[key_of(test)]
+                while candidates and matches[index] is None:
+                    matches[index] = unclaimed.pop(candidates.popleft(), None)
     return matches
 
 
-def _says_the_same(test: TestDefinition, entry: TestEntry) -> bool:
-    return digest(test.model_copy(update={"id": entry.id}).model_dump_json()) == entry.definition.digest
+def content_key(test: TestDefinition) -> str:
+    return digest(test.model_dump_json(exclude={"id"}, exclude_defaults=True))
+
+
+def unmentioned_fields(tests: Sequence[TestDefinition]) -> list[str]:
+    """A sheet without one of these columns does not mean to empty it."""
+    return [name for name in _OPTIONAL_FIELDS if not any(getattr(test, name) for test in tests)]

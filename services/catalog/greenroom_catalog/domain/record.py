@@ -44,6 +44,8 @@ class TestEntry(Shape):
     tags: list[str]
     definition: StoredText
     text_key: str
+    content_key: str = ""
+    """Equal for tests that differ in nothing but their ids."""
     origin: OriginEntry | None = None
     creation_id: str
     creation_digest: str
@@ -158,7 +160,8 @@ def edit_test(record: AgentRecord, edited: TestEntry, expected: int | None) -> A
 def next_version(current: TestEntry, edited: TestEntry) -> TestEntry:
     if edited.definition.digest == current.definition.digest:
         return current
-    changes = {name: getattr(edited, name) for name in ("id", "kind", "text_key", "tags", "definition", "updated_at")}
+    edited_fields = ("id", "kind", "text_key", "content_key", "tags", "definition", "updated_at")
+    changes = {name: getattr(edited, name) for name in edited_fields}
     return current.model_copy(update={**changes, "version": current.version + 1})
 
 

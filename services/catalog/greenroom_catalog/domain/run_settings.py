@@ -19,6 +19,7 @@ def run_options(agent: AgentConfig, platform: Platform | None, *, can_search: bo
         platform=platform,
         model=agent.model_on(platform),
         concurrency=EXTERNAL_CONCURRENCY if agent.endpoint else HOSTED_CONCURRENCY,
+        external=agent.endpoint is not None,
         acts_for_real=agent.acts_for_real,
         tools=[sandbox.option(tool, can_search=can_search) for tool in sandbox.tools_of(agent, platform)],
     )

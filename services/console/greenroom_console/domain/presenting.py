@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
 
-from greenroom_common.api.comparisons import Comparison, TestComparison
+from greenroom_common.api.comparisons import TestComparison
 from greenroom_common.api.paging import Page
 from greenroom_common.api.results import JudgedRequirement
 from greenroom_common.api.runs import Run
@@ -63,12 +63,10 @@ def chart_points(newest_first: Sequence[Run]) -> list[Point]:
     ]
 
 
-def moved_tests(comparison: Comparison) -> list[TestComparison]:
+def by_weight(tests: Sequence[TestComparison]) -> list[TestComparison]:
     """Confirmed regressions first, and last the tests in which only a requirement moved."""
 
     def rank(test: TestComparison) -> int:
         return ["regressed", "improved", "unconfirmed"].index(test.flip.finding or "unconfirmed") if test.flip else 3
 
-    return sorted(
-        (test for test in comparison.tests if test.flip or any(each.moved for each in test.requirements)), key=rank
-    )
+    return sorted(tests, key=rank)

@@ -56,7 +56,7 @@ def show_revision(visit: Visiting, agent_id: str, number: int) -> Response:
     revision = visit.api.revision(agent_id, number)
     before = visit.api.revision(agent_id, number - 1).config.model_dump(exclude_defaults=True) if number > 1 else {}
     changed = changes(before, revision.config.model_dump(exclude_defaults=True))
-    return visit.show("revision", agent=visit.api.agent(agent_id), revision=revision, changes=changed)
+    return visit.show("revision", agent=visit.api.agent_summary(agent_id), revision=revision, changes=changed)
 
 
 @router.post("/agents/{agent_id}/playground")

@@ -10,9 +10,11 @@ router = APIRouter(prefix="/agents/{agent_id}/chats")
 def list_chats(visit: Visiting, agent_id: str) -> Response:
     wanted = {name: visit.query[name] for name in ("channel", "cursor")}
     page = visit.api.page(ConversationSummary, "agents", agent_id, "conversations", **wanted)
-    return visit.show("chats", agent=visit.api.agent(agent_id), page=page)
+    return visit.show("chats", agent=visit.api.agent_summary(agent_id), page=page)
 
 
 @router.get("/{conversation_id}")
 def show_chat(visit: Visiting, agent_id: str, conversation_id: str) -> Response:
-    return visit.show("chat", agent=visit.api.agent(agent_id), chat=visit.api.conversation(agent_id, conversation_id))
+    return visit.show(
+        "chat", agent=visit.api.agent_summary(agent_id), chat=visit.api.conversation(agent_id, conversation_id)
+    )

@@ -26,7 +26,7 @@ def open_test(visit: Visiting, agent_id: str, test_id: str) -> Response:
     test = visit.api.test(agent_id, test_id)
     if visit.can_edit:
         return _show(visit, agent_id, Editing.saved(test))
-    return visit.show("test", agent=visit.api.agent(agent_id), test=test)
+    return visit.show("test", agent=visit.api.agent_summary(agent_id), test=test)
 
 
 @router.post("/editor/from-answer")
@@ -87,5 +87,5 @@ def _definition(visit: Visit, agent_id: str, editing: Editing) -> TestDefinition
 
 
 def _show(visit: Visit, agent_id: str, editing: Editing, result: Result | None = None) -> Response:
-    agent, block = visit.api.agent(agent_id), RunBlock(visit, agent_id)
+    agent, block = visit.api.agent_summary(agent_id), RunBlock(visit, agent_id)
     return visit.show("editor", agent=agent, editing=editing, result=result, block=block)

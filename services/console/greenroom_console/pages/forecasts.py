@@ -15,7 +15,7 @@ def show(visit: Visiting, agent_id: str) -> Response:
     recent = visit.api.page(ForecastSummary, "agents", agent_id, "forecasts", limit=10).items
     wanted = visit.query["forecast"] or (recent[0].id if recent else None)
     forecast = visit.api.forecast(agent_id, wanted) if wanted else None
-    return visit.show("forecasts", agent=visit.api.agent(agent_id), forecast=forecast, recent=recent)
+    return visit.show("forecasts", agent=visit.api.agent_summary(agent_id), forecast=forecast, recent=recent)
 
 
 @router.post("")

@@ -6,25 +6,19 @@ from greenroom_common.api.judging import NewMark
 from greenroom_common.api.results import Result
 from greenroom_common.api.runs import Run
 from greenroom_console.domain.addresses import url
-from greenroom_console.domain.presenting import chart_points, moved_tests, paged
+from greenroom_console.domain.presenting import by_weight, chart_points, paged
 from greenroom_console.visit import Visiting
 
-LISTED_RUNS = 10
-CHARTED_RUNS = 30
+LISTED_RUNS = 30
 
 router = APIRouter()
 
 
 @router.get("/agents/{agent_id}/history")
 def list_runs(visit: Visiting, agent_id: str) -> Response:
-    steps = ("agents", agent_id, "runs")
-    wanted = {"labelled": bool(visit.query["labelled"]), "label": visit.query["label"]}
-    return visit.show(
-        "history",
-        agent=visit.api.agent(agent_id),
-        page=visit.api.page(Run, *steps, limit=LISTED_RUNS, cursor=visit.query["cursor"], **wanted),
-        points=chart_points(visit.api.page(Run, *steps, limit=CHARTED_RUNS, **wanted).items),
-    )
+    wanted = {"labelled": bool(visit.query["labelled"]), "label": visit.query["label"], "cursor": visit.query["cursor"]}
+    page = visit.api.page(Run, "agents", agent_id, "runs", limit=LISTED_RUNS, **wanted)
+    return visit.show("history", agent=visit.api.agent_summary(agent_id), page=page, points=chart_points(page.items))
 
 
 @router.get("/runs/{run_id}")
@@ -33,16 +27,16 @@ def show_run(visit: Visiting, run_id: str) -> Response:
     page = visit.api.page(
         Result, "runs", run_id, "results", outcome=visit.query["outcome"], cursor=visit.query["cursor"]
     )
-    recent = visit.api.page(Run, "agents", run.agent_id, "runs", limit=CHARTED_RUNS, label=run.label).items
+    recent = visit.api.page(Run, "agents", run.agent_id, "runs", limit=LISTED_RUNS, label=run.label).items
     earlier = [each for each in recent if each.finished_at and each.started_at < run.started_at]
-    return visit.show("run", agent=visit.api.agent(run.agent_id), run=run, page=page, earlier=earlier)
+    return visit.show("run", agent=visit.api.agent_summary(run.agent_id), run=run, page=page, earlier=earlier)
 
 
 @router.get("/runs/{run_id}/results/{case}")
 def show_result(visit: Visiting, run_id: str, case: int) -> Response:
     run, result = visit.api.run(run_id), visit.api.result(run_id, case)
     marks = {mark.requirement: mark for mark in visit.api.marks(run_id) if mark.case == case}
-    return visit.show("result", agent=visit.api.agent(run.agent_id), run=run, result=result, marks=marks)
+    return visit.show("result", agent=visit.api.agent_summary(run.agent_id), run=run, result=result, marks=marks)
 
 
 @router.post("/runs/{run_id}/results/{case}/marks/{requirement}")
@@ -58,15 +52,7 @@ def mark(visit: Visiting, run_id: str, case: int, requirement: int) -> Response:
 
 @router.get("/runs/{run_id}/compare")
 def compare(visit: Visiting, run_id: str) -> Response:
-    run, comparison = visit.api.run(run_id), visit.api.compare(run_id, visit.query.optional("baseline"))
-    agent = visit.api.agent(run.agent_id)
-    apart = {*comparison.added, *comparison.modified, *comparison.not_graded}
-    saved = {test.id: test.definition for test in visit.api.tests(agent.id)} if apart else {}
-    return visit.show(
-        "compare",
-        agent=agent,
-        run=run,
-        comparison=comparison,
-        page=paged(moved_tests(comparison), visit.query["cursor"]),
-        saved=saved,
-    )
+    run = visit.api.run(run_id)
+    comparison = visit.api.compare(run_id, visit.query.optional("baseline"), only_moved=True)
+    page = paged(by_weight(comparison.tests), visit.query["cursor"])
+    return visit.show("compare", agent=visit.api.agent_summary(run.agent_id), run=run, comparison=comparison, page=page)

@@ -21,7 +21,7 @@ def choose(visit: Visiting, agent_id: str) -> Response:
 def start(visit: Visiting, agent_id: str) -> Response:
     block, test_ids = RunBlock(visit, agent_id), visit.form.all("test_id")
     block.take_form()
-    baseline = None if test_ids else block.baseline
+    baseline = "last" if block.choices.compare and not test_ids else None
     run = visit.api.start_run(agent_id, NewRun(settings=block.settings, test_ids=test_ids or None, baseline=baseline))
     return block.remember(visit.go(own(visit.form["next"]) if test_ids else url("runs", run.id)))
 

@@ -3,9 +3,8 @@
 from fastapi import APIRouter, Response, UploadFile
 
 from greenroom.files import Format, read_tests, write_tests
+from greenroom_common.api.tests import SavedTest
 from greenroom_console.domain.addresses import url
-from greenroom_console.domain.importing import keeping_extras
-from greenroom_console.domain.presenting import paged
 from greenroom_console.run_block import RunBlock
 from greenroom_console.visit import Visiting
 
@@ -14,14 +13,12 @@ router = APIRouter(prefix="/agents/{agent_id}")
 
 @router.get("/tests")
 def list_tests(visit: Visiting, agent_id: str) -> Response:
-    every = list(visit.api.tests(agent_id))
-    wanted = {"search": visit.query.optional("search"), "tag": visit.query.optional("tag")}
-    found = visit.api.tests(agent_id, search=wanted["search"], tag=wanted["tag"]) if any(wanted.values()) else every
+    wanted = {name: visit.query.optional(name) for name in ("search", "tag", "cursor")}
     return visit.show(
         "tests",
-        agent=visit.api.agent(agent_id),
-        page=paged(list(found), visit.query["cursor"]),
-        tags=sorted({tag for test in every for tag in test.definition.tags}, key=str.casefold),
+        agent=visit.api.agent_summary(agent_id),
+        page=visit.api.page(SavedTest, "agents", agent_id, "tests", **wanted),
+        tags=visit.api.tags(agent_id),
         block=RunBlock(visit, agent_id),
     )
 
@@ -29,7 +26,7 @@ def list_tests(visit: Visiting, agent_id: str) -> Response:
 @router.get("/guide/{step}")
 def guide(visit: Visiting, agent_id: str, step: int) -> Response:
     visit.require_editor()
-    agent, block = visit.api.agent(agent_id), RunBlock(visit, agent_id)
+    agent, block = visit.api.agent_summary(agent_id), RunBlock(visit, agent_id)
     return visit.show("guide", agent=agent, block=block, step=min(max(step, 1), 5))
 
 
@@ -42,7 +39,7 @@ def delete(visit: Visiting, agent_id: str, test_id: str) -> Response:
 @router.get("/import")
 def ask_for_a_file(visit: Visiting, agent_id: str) -> Response:
     visit.require_editor()
-    return visit.show("import", agent=visit.api.agent(agent_id), imported=None)
+    return visit.show("import", agent=visit.api.agent_summary(agent_id), imported=None)
 
 
 @router.post("/import")
@@ -50,7 +47,7 @@ def import_file(visit: Visiting, agent_id: str, file: UploadFile) -> Response:
     visit.require_editor()
     columns = {name: title for name in ("message", "expectation") if (title := visit.form.optional(name))}
     read = read_tests(file.file.read(), file.filename or "", columns)
-    imported = visit.api.import_tests(agent_id, keeping_extras(read.tests, list(visit.api.tests(agent_id))))
+    imported = visit.api.import_tests(agent_id, read.tests, keep_unmentioned=True)
     return visit.show("import", agent=imported.agent, imported=imported, notes=read.notes)
 
 

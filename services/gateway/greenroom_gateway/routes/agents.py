@@ -32,6 +32,12 @@ async def get_agent(call: Calling, agent_id: str, response: Response) -> Agent:
     return _tagged(response, await call.ask(catalog.GetAgent, agent_id=agent_id))
 
 
+@router.get("/agents/{agent_id}/summary", **needs("viewer"))
+async def get_agent_summary(call: Calling, agent_id: str) -> AgentSummary:
+    """Without its configuration, which can hold megabytes of knowledge."""
+    return await call.ask(catalog.FindAgent, agent_id=agent_id)
+
+
 @router.put("/agents/{agent_id}", **needs("editor", large=True))
 async def revise_agent(
     call: Calling, agent_id: str, config: AgentConfig, response: Response, if_match: IfMatch = None

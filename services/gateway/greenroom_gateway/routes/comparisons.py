@@ -21,9 +21,12 @@ async def list_flips(call: Calling, run_id: str) -> list[Flip]:
 
 
 @router.get("/runs/{run_id}/comparison", **needs("viewer"))
-async def compare_runs(call: Calling, run_id: str, baseline: Filter = None) -> Comparison:
-    """Against the run's own baseline, or the run with the id `baseline`. This runs nothing again."""
-    return await call.ask(orchestrator.CompareRuns, run_id=run_id, baseline=baseline)
+async def compare_runs(call: Calling, run_id: str, baseline: Filter = None, only_moved: bool = False) -> Comparison:
+    """Against the run's own baseline, or the run with the id `baseline`. This runs nothing again.
+
+    `only_moved` leaves the other tests out, and is quicker: it reads no answer of a test that always passed.
+    """
+    return await call.ask(orchestrator.CompareRuns, run_id=run_id, baseline=baseline, only_moved=only_moved)
 
 
 @router.post("/runs/{run_id}/rejudgements", status_code=202, **needs("editor"))

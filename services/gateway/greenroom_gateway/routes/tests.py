@@ -37,6 +37,12 @@ async def list_tests(
     return page.model_copy(update={"items": await _with_latest_results(call, agent_id, page.items)})
 
 
+@router.get("/agents/{agent_id}/tags", **needs("viewer"))
+async def list_tags(call: Calling, agent_id: str) -> list[str]:
+    """Those that its tests have, in alphabetical order."""
+    return await call.ask(catalog.ListTags, agent_id=agent_id)
+
+
 @router.post("/agents/{agent_id}/tests", status_code=201, **needs("editor"))
 async def create_test(
     call: Calling, agent_id: str, definition: TestDefinition, response: Response, key: IdempotencyKey = None
