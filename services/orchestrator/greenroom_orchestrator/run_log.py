@@ -1,5 +1,6 @@
 """The run log with its two followers: the read models and the bus."""
 
+import asyncio
 from collections.abc import Sequence
 
 from pydantic import TypeAdapter
@@ -16,6 +17,8 @@ from greenroom_orchestrator.domain.events import Event, RunStarted
 from greenroom_orchestrator.domain.state import RunState, evolve
 from greenroom_orchestrator.observing import observe
 from greenroom_orchestrator.read_models import ReadModels, RunCommit
+
+REBUILT_AT_ONCE = 32
 
 
 class RunLog:
@@ -63,12 +66,18 @@ class RunLog:
         """Returns the number of runs."""
         await self.read_models.drop()
         await self.read_models.prepare()
-        runs = 0
+        runs, run_ids = 0, []
         async for run_id in self.log.streams():
-            if commits := await self.streams.history(run_id):
-                await self.read_models.project(commits)
-                runs += 1
-        return runs
+            run_ids.append(run_id)
+            if len(run_ids) == REBUILT_AT_ONCE:
+                runs, run_ids = runs + await self._project_again(run_ids), []
+        return runs + await self._project_again(run_ids)
+
+    async def _project_again(self, run_ids: Sequence[str]) -> int:
+        """Side by side, so that their writes share the journal's flushes. Projecting needs no order between runs."""
+        histories = list(filter(None, await asyncio.gather(*map(self.streams.history, run_ids))))
+        await asyncio.gather(*map(self.read_models.project, histories))
+        return len(histories)
 
     async def _publish(self, commits: Sequence[RunCommit]) -> None:
         await self._bus.publish(
