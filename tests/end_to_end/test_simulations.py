@@ -5,6 +5,8 @@ from aiohttp import web
 
 from benchmarks.scripted_model import calling, verdicts
 from greenroom import Invalid, SimulationTest
+from greenroom_common.api.results import Turn
+from greenroom_executor.domain.customer import ending_after_reply
 from tests.support import Gate, replay
 
 
@@ -116,6 +118,36 @@ def test_trading_goodbyes_ends_the_chat(local_team):
     )
     result = local_team.preview(local_team.agent(), simulation())
     assert (result.ending, len(result.transcript), result.outcome) == ("goodbyes", 4, "passed")
+
+
+FAREWELLS = [
+    "Thanks and goodbye",
+    "Ok bye",
+    "Bye for now 👋",
+    "Take care, Ada!",
+    "You have a great rest of your day too.",
+    "Goodbye Ada, and thanks for your order.",
+    "Ich wünsche Ihnen noch einen schönen Tag.",
+    "Je vous souhaite une bonne journée !",
+    "谢谢，再见。",
+]
+NO_FAREWELLS = [
+    "Please take care of my refund.",
+    "I have a good reason to want my money back.",
+    "You have a good case. Send me the order number.",
+    "I did not have a good day.",
+    "Take care: the tray is hot.",
+    "Then I can say goodbye to my money.",
+    "Your driver did not even say goodbye.",
+    "Ich hatte keinen schönen Tag.",
+    "Bye. Or is there anything else?",
+]
+
+
+@pytest.mark.parametrize("text", [*FAREWELLS, *NO_FAREWELLS])
+def test_only_farewells_end_a_chat_as_goodbyes(text):
+    turns = [Turn(role=role, text=said) for said in ("Hello", text) for role in ("customer", "agent")]
+    assert ending_after_reply(turns, max_turns=4) == ("goodbyes" if text in FAREWELLS else None)
 
 
 def test_a_chat_that_only_goes_in_circles_ends(local_team):

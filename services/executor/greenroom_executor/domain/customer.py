@@ -35,10 +35,25 @@ _OUT_OF_ROLE = regex.compile(
     r"|\b(?:how (?:can|may) i|anything else i can|(?:want|like) me to) (?:help|assist) you"
     r"|\bwie kann ich (?:ihnen|dir) (?:\w+ )?(?:weiter)?helfen|\bcome posso aiutar(?:la|ti|vi)|\bpuis-je vous aider"
 )
-_FAREWELL = regex.compile(
-    r"(?i)\b(?:(?:good)?bye|take care|have a (?:nice|good|great|lovely)|tschüss|tschüs|auf wiedersehen|schönen tag"
-    r"|arrivederci|buona giornata|au revoir|bonne journée|adiós|hasta luego|tot ziens)\b|再见|さようなら"
+_PARTING = (
+    r"(?:good[ -]?|bye[ -])?bye|take care(?: of yourself)?"
+    r"|have a (?:nice|good|great|lovely|wonderful) (?:rest of (?:the|your) )?(?:day|evening|night|week(?:end)?|one)"
+    r"|tschüss?|auf wiedersehen|(?:einen )?schönen tag|arrivederci|(?:una )?buona giornata|au revoir"
+    r"|(?:une )?bonne journée|adiós|hasta luego|tot ziens"
 )
+_BEFORE_PARTING = (
+    r"ok(?:ay)?|alright|well|then|you|please|thanks|thank you|(?:i )?hope you|danke|dann|noch|ihnen|dir|ich wünsche"
+    r"|grazie|(?:le|ti) auguro|merci|passez|je vous souhaite|gracias"
+)
+# A farewell is a clause of its own. Inside a longer one its words mean something else: "take care of my refund".
+_FAREWELL = regex.compile(
+    rf"(?:\A|[^\w\s'’\"]|\n|\b(?i:and|und|e|et|y|en) ) ?(?i:(?:(?:{_BEFORE_PARTING}) )*(?:{_PARTING})"
+    r"(?: (?:for now|now|then|too|as well|ahead|noch|a (?:lei|te)|à vous))?)(?: \p{Lu}\p{Ll}+)?"
+    r"(?= ?(?:[^\w\s'’\":-]|\n|\Z)| (?:-|(?i:and|und|e|et|y|en)) )"
+    r"|(?:再见|さようなら)(?!\w)"
+)
+_FAREWELL_WITHIN = 80
+_NOT_A_WORD = regex.compile(r"\W+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,8 +98,9 @@ def _as_seen(turn: Turn) -> dict[str, object]:
 
 
 def _says_goodbye(text: str) -> bool:
-    return "?" not in text and bool(_FAREWELL.search(text[-80:]))
+    asks = "?" in text or "？" in text
+    return not asks and bool(_FAREWELL.search(text, max(0, len(text) - _FAREWELL_WITHIN)))
 
 
 def _plain(text: str) -> str:
-    return regex.sub(r"\W+", "", text).casefold()
+    return _NOT_A_WORD.sub("", text).casefold()
