@@ -24,6 +24,9 @@ PLAIN = {
         "La risposta deve essere inferiore a 300 caratteri.",
         "La réponse fait moins de 300 caractères.",
         "Menos de 300 caracteres.",
+        "Stay under the 300-character limit.",
+        "Keep it under 300 characters, please.",
+        "Length: under 300 characters (including spaces).",
     ],
     (0, 300): [
         "At most 300 characters.",
@@ -32,7 +35,11 @@ PLAIN = {
         "No longer than 300 characters, ",
         "300 characters or fewer.",
         "Limit the answer to 300 characters.",
+        "Stay within a 300-character limit.",
+        "Do not exceed the limit of 300 characters.",
+        "Stick to a 300-character maximum.",
         "Max. 300 Zeichen.",
+        "Halte das 300-Zeichen-Limit.",
         "Nicht mehr als 300 Zeichen.",
         "Die Antwort darf 300 Zeichen nicht überschreiten.",
         "Die Antwort darf höchstens 300 Zeichen lang sein.",
@@ -59,6 +66,7 @@ PLAIN = {
     (100, 300): [
         "Between 100 and 300 characters.",
         "100-300 characters",
+        "100 - 300 characters",
         "At least 100 and no more than 300 characters.",
         "Zwischen 100 und 300 Zeichen.",
         "Tra 100 e 300 caratteri.",
@@ -81,7 +89,15 @@ NOT_PLAIN = {
         "The greeting is warm and under 50 characters.",
         "Suggests a title. Keep it under 60 characters.",
         "Writes a poem and keeps it under 60 characters.",
+        "Suggests a product name. Keep it under 30 characters.",
+        "Asks for the code. It must be exactly 6 characters.",
+        "Asks for the name. It can be at most 255 characters.",
         "Under 300 characters, excluding links.",
+        "Keep it under 300 characters, without the signature.",
+        "Keep it under 300 characters (links aside).",
+        "Give a short (under 300 characters) account of the delay.",
+        "Give the hours (under 30 characters).",
+        "Keep it under 300 characters. Only the first part counts.",
         "Jeder Satz hat höchstens 100 Zeichen.",
         "Ogni frase ha meno di 100 caratteri.",
         "Chaque phrase fait moins de 100 caractères.",
@@ -92,6 +108,19 @@ NOT_PLAIN = {
         "For refunds apologise and keep the answer under 300 characters.",
         "Keep it under 300 characters. Unless the customer wants details.",
         "Keep it under 300 characters but only on Mondays.",
+        "Regarding refunds, keep it under 300 characters.",
+        "Refunds - keep it under 300 characters.",
+        "Refunds: keep it under 300 characters.",
+        "Keep it short (under 300 characters) for refunds.",
+        "Keep it under 300 characters, for refunds.",
+        "Keep it under 300 characters and give the price if asked.",
+        "Keep it under 300 characters and for refunds 500.",
+        "Keep it under 300 characters and give refunds 500 characters.",
+        "Keep it under 300 characters. Only for refunds.",
+        "Keep it under 300 characters. Only use more for complaints.",
+        "Keep it under 300 characters. But explain refunds in full.",
+        "Keep it under 300 characters. If the customer wants details, it may be longer.",
+        "Fragt der Kunde, bleibe unter 300 Zeichen.",
         "Wenn der Kunde fragt, höchstens 300 Zeichen.",
         "Fragt der Kunde, antworte und bleibe unter 300 Zeichen.",
         "Se richiesto, non più di 300 caratteri.",
@@ -100,6 +129,8 @@ NOT_PLAIN = {
     "opinion": [
         "Under 100 characters is too short.",
         "Over 300 characters is long.",
+        "Under 100 characters, it is short.",
+        "Too short: under 100 characters.",
         "Unter 100 Zeichen ist zu kurz.",
         "Meno di 100 caratteri è troppo poco.",
         "Moins de 100 caractères, c'est trop court.",
@@ -111,6 +142,8 @@ NOT_PLAIN = {
         "La risposta può superare i 300 caratteri.",
         "La réponse peut dépasser 300 caractères.",
         "No 300 character limit.",
+        "Ignore the 300-character limit.",
+        "May exceed the 300-character limit.",
     ],
     "about something else": [
         "At most 50 words.",
@@ -118,12 +151,17 @@ NOT_PLAIN = {
         "Explains the PIN is secret and at least 8 characters.",
         'Says "be kind and keep it under 300 characters and smile".',
         "Must not:\n- swear\n- exceed 300 characters",
+        'Says "be kind, keep it under 300 characters".',
+        "Says the message must be short, and stay under 160 characters.",
+        "Mentions the 300-character limit.",
         "Names at least 3 characters.",
     ],
     "unclear": [
         "Keep it under 300 characters and 50 words.",
         "Never ramble and answer in over 300 characters.",
         "About 300 characters.",
+        "Keep it under 300 characters, give or take.",
+        "No, over 300 characters.",
         "300 characters.",
         "Under 1.5 characters.",
         "Under 2k characters.",
@@ -149,6 +187,15 @@ def test_any_other_limit_is_left_to_the_model(expectation):
         (["Gives the hours", "and stays under 300 characters."], 1),
         (["Say no, we close at 13:00.", "Keep it under 300 characters.", "Is polite."], 1),
         (["Be polite.", "300 characters max."], 1),
+        (["Mention our name.", "Keep it under 300 characters."], 1),
+        (["Give the tracking code.", "Max 200 characters."], 1),
+        (["Keep it under 300 characters.", "Only mention bread."], 0),
+        (["Höchstens 300 Zeichen.", "Nur Brot erwähnen."], 0),
+        (["Keep it under 300 characters", "and mention order 1042."], 0),
+        (["Under 300 characters", "and says that we close at 13:00."], 0),
+        (["Keep it short", "(under 300 characters)."], 1),
+        (["Keep it short", "(100 - 300 characters)", "and give the hours."], 1),
+        (["Be polite (no slang)", "and keep it under 300 characters."], 1),
         (["Sei höflich", "und bleibe unter 300 Zeichen."], 1),
         (["Sii gentile", "e non superare i 300 caratteri."], 1),
         (["Réponds en moins de 300 caractères", "et donne les horaires."], 0),
@@ -159,6 +206,28 @@ def test_code_cuts_a_plain_limit_out_of_a_joined_sentence(pieces, position):
     split = split_of(expectation)
     assert (requirements_of(expectation, split.cuts), list(split.limits)) == (pieces, [position])
     assert not needs_a_model(expectation)
+
+
+@pytest.mark.parametrize("joint", [", ", " - ", "—"])
+@pytest.mark.parametrize(
+    ("pieces", "position"),
+    [
+        (["Keep it short", "under 300 characters."], 1),
+        (["Be polite", "keep it under 300 characters."], 1),
+        (["Say no, we close at 13:00", "keep it under 300 characters."], 1),
+        (["Keep it under 300 characters", "be polite."], 0),
+        (["Max 300 characters", "mention order 1042."], 0),
+        (["Sei kurz", "höchstens 300 Zeichen."], 1),
+    ],
+)
+def test_punctuation_alone_can_join_a_plain_limit_to_another_demand(pieces, position, joint):
+    expectation = joint.join(pieces)
+    split = split_of(expectation)
+    assert (requirements_of(expectation, split.cuts), list(split.limits)) == (pieces, [position])
+
+
+def test_a_colon_can_lead_from_a_manner_to_its_limit():
+    assert counted("Keep it short: under 300 characters.") == [(0, 299)]
 
 
 def test_a_models_cuts_neither_free_a_limit_from_its_condition_nor_break_one():
@@ -228,7 +297,9 @@ def test_no_answer_is_slow_to_count(unit):
     assert time.process_time() - began < 1
 
 
-@pytest.mark.parametrize("unit", ["(", "“", "\n", " ", "1 ", "1 e ", "a:\n- b", "。", "max 1 chars and ", "1字;"])
+@pytest.mark.parametrize(
+    "unit", ["(", "“", "\n", " ", "1 ", "1 e ", "a:\n- b", "。", "max 1 chars and ", "1, ", "1字;"]
+)
 def test_no_expectation_is_slow_to_split(unit):
     began = time.process_time()
     split_of(f"a{unit * (EXPECTATION_CHARACTERS // len(unit))} 3 characters")

@@ -4,6 +4,7 @@ Each entry lists phrases, parted by spaces, with `_` for a space inside one. A l
 every word of it is listed here, so a missing word costs a model's opinion and never a wrong count.
 """
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from functools import cached_property
 import regex
 
 TOKEN = regex.compile(r"\w+'?|[<>]=|\S")
+NUMBER = regex.compile(r"(?<!\d)(?:\d{1,3}([.,'’ \u00a0\u2009\u202f٬，])\d{3}(?:\1\d{3})?|\d{1,9})(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Language:
 
     @cached_property
     def phrases(self) -> dict[tuple[str, ...], str]:
-        signs = {"<": "<", "<=": "≤", "≤": "≤", ">": ">", ">=": "≥", "≥": "≥", "-": "-", "–": "-", ":": ".", ".": "."}
+        signs = {"<": "<", "<=": "≤", "≤": "≤", ">": ">", ">=": "≥", "≥": "≥", "-": "-", "–": "-"}
+        signs |= dict.fromkeys(":.()", ".")
         return {(sign,): role for sign, role in signs.items()} | {
             tuple(TOKEN.findall(phrase.replace("_", " ").casefold())): role
             for role, listed in self.roles.items()
@@ -40,7 +43,8 @@ ENGLISH = Language(
     "The answer's length in characters is {count}; the limit is {limit}.",
     {
         "<": "under below less_than fewer_than shorter_than",
-        "≤": "at_most at_the_most up_to max maximum within or_less or_fewer or_shorter limit limited keep_it_to",
+        "≤": "at_most at_the_most up_to max maximum within or_less or_fewer or_shorter limit limited "
+        "keep_it_to keep_to keeps_to stick_to sticks_to",
         "=": "exactly precisely",
         "≥": "at_least min minimum or_more or_longer",
         ">": "over above more_than longer_than greater_than exceed exceeds exceeding",
@@ -55,15 +59,17 @@ ENGLISH = Language(
         "p": "may can",
         "m": "has_to have_to needs_to need_to",
         ".": "the a an it its your must should shall be has have do does use uses using contain contains write go fit "
-        "fits kept in of with long length total whole entire overall please always including_spaces",
+        "fits kept in of with long length total whole entire overall please please_, ,_please always "
+        "including_spaces ,_including_spaces respect respects",
     },
-    "polite friendly brief short concise clear helpful kind professional formal informal accurate simple politely",
+    "polite friendly brief short concise clear helpful kind professional formal informal accurate simple politely "
+    "briefly concisely warm courteous natural honest direct casual sweet",
 )
 GERMAN = Language(
     "Die Länge der Antwort in Zeichen ist {count}; die Vorgabe ist {limit}.",
     {
         "<": "unter weniger_als kürzer_als unterschreiten unterschreitet",
-        "≤": "höchstens maximal max maximale bis_zu oder_weniger",
+        "≤": "höchstens maximal max maximale bis_zu oder_weniger limit",
         "=": "genau exakt",
         "≥": "mindestens wenigstens minimal min mind oder_mehr",
         ">": "über mehr_als länger_als überschreiten überschreitet überschreite übersteigen übersteigt",
@@ -77,8 +83,8 @@ GERMAN = Language(
         "c": "ist sind",
         "p": "darf dürfen kann",
         "m": "muss müssen",
-        ".": "die der deine sie es dich sich soll sollte sei sein hat haben umfasst umfassen enthält enthalten "
-        "verwende verwendet nutze schreibe in mit von lang länge insgesamt gesamte ganze bitte immer "
+        ".": "die der das deine sie es dich sich soll sollte sei sein hat haben umfasst umfassen enthält "
+        "enthalten verwende verwendet nutze schreibe in mit von lang länge insgesamt gesamte ganze bitte immer "
         "inklusive_leerzeichen inkl._leerzeichen",
     },
     "höflich freundlich kurz knapp klar hilfreich sachlich professionell",
@@ -87,7 +93,7 @@ ITALIAN = Language(
     "La lunghezza della risposta in caratteri è {count}; il limite è {limit}.",
     {
         "<": "sotto meno_di inferiore più_corta_di più_breve_di",
-        "≤": "al_massimo massimo massima max al_più entro fino_a o_meno",
+        "≤": "al_massimo massimo massima max al_più entro fino_a o_meno limite",
         "=": "esattamente",
         "≥": "almeno minimo minima min o_più",
         ">": "più_di oltre sopra superiore più_lunga_di superare supera superi eccedere",
@@ -100,8 +106,8 @@ ITALIAN = Language(
         "K": "resta restare rimani rimane rimanere mantieni mantienila tieni tienila stai stare",
         "c": "è sono",
         "p": "può",
-        ".": "la le i gli ai un una l' di della in con deve devono dovrebbe essere sia sii avere ha contenere contiene "
-        "usa usare scrivi lunga lunghezza totale intera sempre per_favore spazi_inclusi",
+        ".": "il la le i gli ai un una l' di della in con deve devono dovrebbe essere sia sii avere ha contenere "
+        "contiene usa usare scrivi lunga lunghezza totale intera sempre per_favore spazi_inclusi",
     },
     "gentile cortese breve concisa conciso chiara chiaro educata educato cordiale",
 )
@@ -109,7 +115,7 @@ FRENCH = Language(
     "La longueur de la réponse en caractères est de {count} ; la limite est {limit}.",
     {
         "<": "moins_de sous en_dessous_de inférieure plus_courte_que",
-        "≤": "au_plus au_maximum maximum maximale max jusqu'à ou_moins",
+        "≤": "au_plus au_maximum maximum maximale max jusqu'à ou_moins dans_la_limite_de",
         "=": "exactement",
         "≥": "au_moins au_minimum minimum minimale min ou_plus",
         ">": "plus_de supérieure plus_longue_que dépasser dépasse dépassez excéder excède",
@@ -151,11 +157,11 @@ SPANISH = Language(
 LANGUAGES = {"en": ENGLISH, "de": GERMAN, "it": ITALIAN, "fr": FRENCH, "es": SPANISH}
 
 
-def _any_of(words: str) -> str:
+def any_of(words: str) -> str:
     return rf"\b(?:{'|'.join(words.split())})\b"
 
 
-UNIT = regex.compile(_any_of("char(?:acter)?s? zeichen caratter[ei] caractères? signes"), regex.I)
+UNIT = regex.compile(any_of("char(?:acter)?s? zeichen caratter[ei] caractères? signes"), regex.I)
 OTHER_UNIT = regex.compile(
     r"(?<![\p{Latin}\p{Cyrillic}])"
     r"(?:caracteres?|caràcters|kara[kc]ter\w*|tekens|tecken|tegn|merk(?:kiä|in)|zna[kc]\w*|simbol\w*|ženkl\w*"
@@ -165,40 +171,12 @@ OTHER_UNIT = regex.compile(
 )
 """Characters, in the languages whose limits a model has to recognise. Portuguese shares its word with Spanish."""
 WORDS_UNIT = regex.compile(
-    _any_of(r"words? wörtern? worten? parol[ae] mots? palabras? palavras? woorden ord słów слов\w*") + "|単語|词|단어",
+    any_of(r"words? wörtern? worten? parol[ae] mots? palabras? palavras? woorden ord słów слов\w*") + "|単語|词|단어",
     regex.I,
 )
 
-HEDGE = regex.compile(
-    _any_of(
-        "if when whenever unless except otherwise only or each every per too that case ideally excluding counting "
-        "wenn falls sofern ausser außer sonst nur oder jede[mnrs]? pro dass möglichst "
-        "se quando qualora salvo tranne altrimenti solo oppure ogni ciascun[ao]? troppo che caso "
-        "si s'ils? quand lorsqu[e]? sauf sinon seulement ou chaque trop que cas "
-        "cuando excepto cada demasiado indien wanneer tenzij elke? jeśli jeżeli każd\\w+ если когда кажд\\w+"
-    )
-    + "|如果|每|各|もし|場合|なら|경우",
-    regex.I,
-)
-"""Makes the rest of its sentence conditional, scoped, reported or an opinion."""
-EXCEPTION = regex.compile(
-    r"\W*+" + _any_of("unless except only but ausser außer nur aber salvo tranne solo ma sauf seulement mais excepto"),
-    regex.I,
-)
-PART = regex.compile(
-    _any_of(
-        "sentences? paragraphs? lines? titles? headlines? headings? subject summary greeting items? bullets? slogans? "
-        "description passwords? usernames? names? fields? codes? tweet sms "
-        r"satz sätze absatz absätze \w*zeilen? titel überschrift betreff zusammenfassung begrü(?:ss|ß)ung passwort "
-        "fras[ei] paragraf[oi] rig[ah]e? titolo oggetto riassunto saluto nome "
-        "phrases? paragraphes? lignes? titre objet résumé salutation passe nom título párrafos? contraseña"
-    ),
-    regex.I,
-)
-"""Something other than the answer that "it" may stand for."""
-SETTING = regex.compile(
-    r"\W*+" + _any_of("for in on with after once while bei beim für im nach per con dopo pour en avec après para"),
-    regex.I,
-)
-"""Opens a sentence that holds only in some cases."""
-NEW_THING = regex.compile(_any_of("an? to eine?[mnrs]? un[aeo]?"), regex.I)
+
+def tokens(text: str) -> list[str]:
+    """Words and signs, with `0` for each number."""
+    numbered = NUMBER.sub(" 0 ", unicodedata.normalize("NFC", text))
+    return TOKEN.findall(numbered.replace("’", "'").casefold())

@@ -3,23 +3,24 @@
 A wrongly counted limit is worse than one left to the model, so whatever is in doubt is not a plain limit.
 """
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import regex
 
 from greenroom_common.api.results import JudgedRequirement
 from greenroom_judge.domain import limit_words as words
+from greenroom_judge.domain.limit_scope import Surroundings, is_qualified, stands_alone
 from greenroom_judge.domain.limit_words import LANGUAGES, Language
 
 LONGEST_LIMIT = 200
 RELATIONS = {"under": "<", "at_most": "≤", "exactly": "=", "at_least": "≥", "more_than": ">", "between": "["}
 
-_NUMBER = regex.compile(r"(?<!\d)(?:\d{1,3}([.,'’ \u00a0\u2009\u202f٬，])\d{3}(?:\1\d{3})?|\d{1,9})(?!\d)")
 _FLAG = regex.compile(r"[\U0001f1e6-\U0001f1ff]{2}")
 _GRAPHEME = regex.compile(r"\X")
 _LONGEST_PHRASE = 4
+_REMEMBERED_WORDS = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,27 +60,24 @@ def characters(text: str) -> int:
 
 
 def is_about_length(text: str) -> bool:
-    return any(unit.search(text) for unit in (words.UNIT, words.OTHER_UNIT, words.WORDS_UNIT))
+    # Every case asks this. Searching is slow and words recur, and no unit in ASCII is more than one word.
+    return any(map(_word_names_a_unit, text.split())) if text.isascii() else _names_a_unit(text)
 
 
 def may_hold_another_languages_limit(text: str) -> bool:
-    return bool(_NUMBER.search(text) and words.OTHER_UNIT.search(text))
+    return is_about_length(text) and bool(words.NUMBER.search(text) and words.OTHER_UNIT.search(text))
 
 
-def plain_limit(
-    clause: str, *, before: str = "", after: str = "", previous: str = "", following: str = ""
-) -> Limit | None:
-    """The limit that is all this clause says, given the rest of its sentence and the sentences on either side."""
-    if max(map(len, (clause, before, after))) > LONGEST_LIMIT or not (numbers := _numbers(clause)):
-        return None
-    # A later number may lean on this limit or amend it: "under 300 characters and 50 words".
-    if _NUMBER.search(after) or words.EXCEPTION.match(following):
+def plain_limit(clause: str, around: Surroundings) -> Limit | None:
+    """The limit that is all this clause says."""
+    if max(map(len, (clause, around.before, around.after))) > LONGEST_LIMIT or not (numbers := _numbers(clause)):
         return None
     for code, language in LANGUAGES.items():
         roles = "".join(_roles(clause, language))
-        if "U" in roles and (ends := _ends(roles, numbers)) and _stands_alone(roles, language, before, after, previous):
+        ends = _ends(roles, numbers) if "U" in roles else None
+        if ends and stands_alone(clause, roles, max(numbers), language, around):
             # "Never ramble and answer in over 300 characters" may well forbid what it seems to ask for.
-            return None if ends[0] and "!" in _roles(before, language) else Limit(*ends, code)
+            return None if ends[0] and "!" in _roles(around.before, language) else Limit(*ends, code)
     return None
 
 
@@ -88,24 +86,26 @@ def recognised_limit(piece: str, relation: str, numbers: Sequence[object], sente
     written = _numbers(piece)
     if len(piece) > LONGEST_LIMIT or relation not in RELATIONS or list(numbers) != written:
         return None
-    if not words.OTHER_UNIT.search(piece) or words.HEDGE.search(sentence) or words.PART.search(sentence):
+    if not words.OTHER_UNIT.search(piece) or is_qualified(sentence):
         return None
     ends = _ends("[N&N" if relation == "between" else f"{RELATIONS[relation]}N", written)
     return Limit(*ends) if ends else None
 
 
+def _names_a_unit(text: str) -> bool:
+    return any(unit.search(text) for unit in (words.UNIT, words.OTHER_UNIT, words.WORDS_UNIT))
+
+
+_word_names_a_unit = lru_cache(_REMEMBERED_WORDS)(_names_a_unit)
+
+
 def _numbers(text: str) -> list[int]:
-    return [int(regex.sub(r"\D", "", number[0])) for number in _NUMBER.finditer(text)]
-
-
-def _tokens(text: str) -> list[str]:
-    numbered = _NUMBER.sub(" 0 ", unicodedata.normalize("NFC", text))
-    return words.TOKEN.findall(numbered.replace("’", "'").casefold())
+    return [int("".join(filter(str.isdecimal, number[0]))) for number in words.NUMBER.finditer(text)]
 
 
 def _roles(text: str, language: Language) -> Iterator[str]:
     """What each phrase does, with `N` for a number and `?` for an unknown word."""
-    tokens, position = _tokens(text.strip(" \t\r\n,;!")), 0
+    tokens, position = words.tokens(text.lstrip().rstrip(" \t\r\n,;!-–—")), 0
     while position < len(tokens):
         ahead = (tuple(tokens[position : position + size]) for size in range(_LONGEST_PHRASE, 0, -1))
         phrase = next((each for each in ahead if each in language.phrases), None)
@@ -118,10 +118,12 @@ def _ends(roles: str, numbers: Sequence[int]) -> tuple[int, int | None] | None:
     # "Over 300 characters is long" is an opinion, and "does not have to be under 300" is no demand.
     if roles.count("N") != len(numbers) or regex.search("N.*c", roles) or ("m" if negated else "n") in roles:
         return None
-    shape = regex.sub(r"[.AKUcmnp]", "", roles).removeprefix("&")
-    shape = regex.sub(r"(?<=[<≤>≥])-", "", shape).replace("≤≤", "≤")
+    shape = regex.sub(r"(?<=N)-U-?|[.AKUcmnp]", "", roles).removeprefix("&")
+    shape = regex.sub(r"(?<=[<≤>≥])-", "", shape)
     shape = regex.sub(r"^(!?)N(!?[<>]|[≤=≥])$", r"\1\2N", shape) if negated or shape[-1] in "≤=≥" else shape
     shape = shape.replace("!>", "≤").replace("!<", "≥")
+    # The word "limit" adds nothing to "within a limit of 300 characters", or to "under the 300-character limit".
+    shape = regex.sub(r"^([<≤])(?:≤N|N≤)$", r"\1N", shape.replace("≤≤", "≤"))
     # "May be over 300 characters" allows, and asks for nothing.
     if "p" in roles and not negated and shape != "≤N":
         return None
@@ -134,19 +136,3 @@ def _ends(roles: str, numbers: Sequence[int]) -> tuple[int, int | None] | None:
     least = bounds[">"] + 1 if ">" in bounds else bounds.get("≥", bounds.get("=", 0))
     most = bounds["<"] - 1 if "<" in bounds else bounds.get("≤", bounds.get("="))
     return (least, most) if most is None or least <= most else None
-
-
-def _stands_alone(roles: str, language: Language, before: str, after: str, previous: str) -> bool:
-    """Whether the words around a limit leave it unconditional, and about the whole answer."""
-    if "A" not in roles and words.PART.search(f"{previous} {before}"):
-        return False
-    rest = f"{before} {after}"
-    if words.HEDGE.search(rest):
-        return False
-    known = {*language.manners.casefold().split(), ",", ";", "!"}
-    if all(token in known or language.phrases.get((token,), "?") in ".&AKc" for token in _tokens(rest)):
-        return True
-    if words.SETTING.match(before) or regex.search(r"""[:"„“«(]|,(?!\s*$)""", before):
-        return False
-    # A bare "and under 50 characters" takes its subject, and any negation, from the clause before it.
-    return "A" in roles or ("K" in roles and not words.NEW_THING.search(before))

@@ -16,6 +16,7 @@ from greenroom_common.models.calls import ModelCall, ReplySchema
 from greenroom_common.models.structured import TEXT, RepeatedKey, briefing, json_objects, object_of
 from greenroom_common.prompts import prompt
 from greenroom_judge.domain import limits
+from greenroom_judge.domain.limit_scope import CONJUNCTION, Surroundings
 from greenroom_judge.domain.limits import Limit
 
 Cuts = Sequence[int]
@@ -52,13 +53,15 @@ _BOUNDARY = regex.compile(
     rf"|\n\s{{0,40}}+(?={_MARKER}|[\p{{Lu}}\p{{Lo}}])|(?<=[.!?;])[ \t\r]*\n\s*)"
 )
 _LEADING_MARKER = regex.compile(rf"^\s*{_MARKER}")
+_TRAILING_JOINT = regex.compile(r"(?:,| [-–]| ?—)$")
 _JOINED = regex.compile(
     r"(?i);|\s(?:and|but|then|und|aber|sowie|dann|e|ed|ma|poi|et|mais|puis|y|pero|en|maar|och|og|i|и|και|ve)\s"
     r"|并且|而且|，并|かつ|그리고"
 )
 _CLAUSE = regex.compile(
-    rf"(?i)(?<=\s)(?=(?:and|but|und|aber|e|ma|et|mais|y|pero)\s)|(?<=;|(?<!{_ABBREVIATION})\.)\s+|\n\s*"
+    rf"(?i)(?<=\s)(?={CONJUNCTION}\s|\()|(?<=[;,:]|(?<!{_ABBREVIATION})\.| [-–])\s+|(?<=—)\s*|\n\s*"
 )
+_MOST_CLAUSES_IN_A_LIMIT = 3
 _WORD = regex.compile(r"\w")
 _INSIDE_A_WORD = regex.compile(r"(?<=[\p{Lu}\p{Ll}\d]['’]?)[\p{Lu}\p{Ll}\d]|(?<=\d[.,:])\d|(?<=\d)[.,:'’]\d")
 
@@ -96,7 +99,7 @@ def split_of(expectation: str, reply: str = "") -> Split:
     proposed = proposed_cuts(expectation, reply)
     cuts = sentence_cuts(expectation) if proposed is None else proposed
     outside = [cut for cut in cuts if not any(start < cut < end for start, end in plain)]
-    cuts = _usable(expectation, [*outside, *(edge for span in plain for edge in span)])
+    cuts = _usable(expectation, outside, [edge for span in plain for edge in span])
     claims = _proposal(reply).get("limits")
     found = (plain.get(span) or _claimed_limit(expectation, span, claims) for span in _spans(expectation, cuts))
     return Split(cuts, {position: limit for position, limit in enumerate(found) if limit})
@@ -106,7 +109,7 @@ def limits_among(requirements: Sequence[str]) -> dict[int, Limit]:
     """The plain limits among requirements that someone else has cut, by their position."""
     around = ["", *requirements, ""]
     found = (
-        limits.plain_limit(text, previous=previous, following=following)
+        limits.plain_limit(text, Surroundings(previous=previous, following=following))
         for previous, text, following in zip(around, requirements, around[2:], strict=False)
     )
     return {position: limit for position, limit in enumerate(found) if limit}
@@ -133,7 +136,7 @@ def proposed_cuts(expectation: str, reply: str) -> Cuts | None:
 
 def requirements_of(expectation: str, cuts: Cuts) -> list[str]:
     pieces = (expectation[start:end] for start, end in _spans(expectation, cuts))
-    return [_LEADING_MARKER.sub("", piece).strip().rstrip(",") or piece for piece in pieces]
+    return [_TRAILING_JOINT.sub("", _LEADING_MARKER.sub("", piece).strip()) or piece for piece in pieces]
 
 
 def _spans(text: str, cuts: Cuts) -> list[Span]:
@@ -169,10 +172,10 @@ def _limits_in(sentence: str, previous: str, following: str) -> Iterator[tuple[S
     edges = sorted({first, *(each.end() for each in _CLAUSE.finditer(sentence, first)), len(sentence)})
     taken = first
     for position, start in enumerate(edges):
-        # The longer candidate first: "between 100 and 300 characters" looks like two clauses.
-        for end in reversed(edges[position + 1 : position + 3]) if start >= taken else ():
+        # The longest candidate first: "between 100 and 300 characters" looks like two clauses.
+        for end in reversed(edges[position + 1 :][:_MOST_CLAUSES_IN_A_LIMIT]) if start >= taken else ():
             before, clause, after = sentence[first:start], sentence[start:end], sentence[end:]
-            if limit := limits.plain_limit(clause, before=before, after=after, previous=previous, following=following):
+            if limit := limits.plain_limit(clause, Surroundings(before, after, previous, following)):
                 yield (start if before else 0, end), limit
                 taken = end
                 break
@@ -204,15 +207,16 @@ def _inside_a_word(text: str, offset: int) -> bool:
     return bool(_INSIDE_A_WORD.match(text, offset))
 
 
-def _usable(expectation: str, candidates: Sequence[int]) -> Cuts:
+def _usable(expectation: str, candidates: Sequence[int], limit_edges: Sequence[int] = ()) -> Cuts:
     """Drops cuts that would leave a piece without words, or part a list from the line that introduces it."""
     cuts: list[int] = []
-    for cut in sorted(set(candidates)):
+    for cut in sorted({*candidates, *limit_edges}):
         line_start = expectation.rfind("\n", 0, cut) + 1
         if _LEADING_MARKER.fullmatch(expectation[line_start:cut]):
             cut = line_start
         before = _LEADING_MARKER.sub("", expectation[cuts[-1] if cuts else 0 : cut])
-        if _WORD.search(before) and _WORD.search(expectation, cut) and not _introduces(before, expectation[cut:]):
+        parts_a_list = _introduces(before, expectation[cut:]) and (cut not in limit_edges or "\n" in before)
+        if _WORD.search(before) and _WORD.search(expectation, cut) and not parts_a_list:
             cuts.append(cut)
     every = -(-(len(cuts) + 1) // MOST_REQUIREMENTS)
     return cuts[every - 1 :: every]
