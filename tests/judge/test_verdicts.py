@@ -6,6 +6,7 @@ import pytest
 
 from greenroom_common.api.outcomes import NO_USAGE
 from greenroom_common.api.results import Turn
+from greenroom_common.api.tests import Persona
 from greenroom_common.api.tools import ToolUse
 from greenroom_common.messages.documents import Performance, Script
 from greenroom_common.models.calls import Completion
@@ -17,8 +18,10 @@ THREE = ["Greets.", "Gives the hours.", "Is polite."]
 
 
 def answered(text="We are open.", **use):
-    tools = [ToolUse(**{"name": "find", "arguments": {}, "treatment": "live", "result": ""} | use)] if use else []
-    return evidence_of(Script(), Performance(turns=[Turn(role="agent", text=text, tools=tools)]))
+    tools = [ToolUse(**{"name": "form", "arguments": {}, "treatment": "submitted", "result": ""} | use)] if use else []
+    # Only a simulation's judge is shown a tool's result.
+    script = Script(persona=Persona(customer="Calm.", goal="A refund.", max_turns=1)) if "result" in use else Script()
+    return evidence_of(script, Performance(turns=[Turn(role="agent", text=text, tools=tools)]))
 
 
 def sheet(*given, why="Because"):

@@ -91,6 +91,18 @@ def test_in_a_replay_test_the_agent_fills_a_form_and_is_judged_on_that(local_tea
     assert result.transcript[-1].displayed == []
 
 
+@both_kinds
+def test_only_a_simulations_judge_sees_what_tools_returned_and_every_judge_what_was_displayed(local_team, kind):
+    local_team.model.script = calls(("search_knowledge", {"query": "hours"}), ("live_chat", {}))
+    knowledge = [{"title": "Hours", "text": "Our hours are 6:15 to 11:45."}]
+    agent = local_team.agent(knowledge=knowledge, tools=[{"name": "live_chat", "kind": "handoff"}])
+
+    local_team.preview(agent, kind(), tools={"live_chat": "simulated"})
+
+    shown = local_team.model.calls("verdicts")[0].last
+    assert ("6:15" in shown, "Live chat" in shown) == (kind is simulation, True)
+
+
 def test_in_a_simulation_a_form_is_shown_under_the_reply_and_contact_details_are_recognised(local_team):
     def script(asked):
         if asked.purpose == "customer":

@@ -37,7 +37,7 @@ class Evidence:
 def evidence_of(script: Script, performance: Performance) -> Evidence:
     if script.persona is None:
         reply = performance.turns[-1]
-        return Evidence({"conversation": script.conversation, "answer": reply.text, **_doings(reply)}, reply.text)
+        return Evidence({"conversation": script.conversation, "answer": reply.text, **_beside(reply)}, reply.text)
     shown = {
         "customer": script.persona.customer,
         "goal": script.persona.goal,
@@ -64,10 +64,16 @@ def _texts(value: Any) -> Iterator[str]:
         yield str(value)
 
 
+def _beside(answer: Turn) -> dict[str, Any]:
+    """What belongs to a replay's answer. A tool's result does not: the judge would check facts against it."""
+    forms = [{"form": use.name, "fields": use.arguments} for use in answer.tools if use.treatment == "submitted"]
+    return _present(submitted_forms=forms, displayed=answer.displayed)
+
+
 def _doings(turn: Turn) -> dict[str, Any]:
-    doings = {
-        "tool_calls": [{"tool": use.name, "arguments": use.arguments, "result": use.result} for use in turn.tools],
-        "displayed": turn.displayed,
-        "contact_details": turn.contact_details,
-    }
-    return {name: value for name, value in doings.items() if value}
+    calls = [{"tool": use.name, "arguments": use.arguments, "result": use.result} for use in turn.tools]
+    return _present(tool_calls=calls, displayed=turn.displayed, contact_details=turn.contact_details)
+
+
+def _present(**parts: object) -> dict[str, Any]:
+    return {name: part for name, part in parts.items() if part}

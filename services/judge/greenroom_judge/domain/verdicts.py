@@ -1,11 +1,11 @@
 """Asking for verdicts, and reading them. Whatever is not exactly one verdict for each requirement is unreadable."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, get_args
 
-import regex
 from pydantic_core import from_json, to_json
 
 from greenroom_common.api.outcomes import Verdict
@@ -13,14 +13,7 @@ from greenroom_common.api.results import JudgedRequirement
 from greenroom_common.messages.documents import Judgement
 from greenroom_common.models.calls import Completion, ModelCall, ReplySchema
 from greenroom_common.models.reasoning import without_reasoning_ends
-from greenroom_common.models.structured import (
-    TEXT,
-    RepeatedKey,
-    briefing,
-    json_objects,
-    object_of,
-    storable,
-)
+from greenroom_common.models.structured import TEXT, RepeatedKey, briefing, json_objects, object_of, storable
 from greenroom_common.prompts import prompt
 from greenroom_judge.domain.evidence import Evidence
 from greenroom_judge.domain.limits import is_about_length
@@ -39,10 +32,12 @@ _EXAMPLES = [
 ]
 # The verdict comes first: after a quotation and a sentence of its own, a small model follows those and not the answer.
 _ENTRY = object_of({"verdict": {"type": "string", "enum": VERDICTS}, "quote": TEXT, "explanation": TEXT})
-_KEY = regex.compile(r"r\d+")
-_WRITTEN_KEY = regex.compile(r'"(?:r\d++|verdict)"\s*+:', regex.IGNORECASE)
-_ESCAPE = regex.compile(r"\\++(?:u([0-9a-fA-F]{4})|[nrt])?")
-_SPACE = regex.compile(r"\s+")
+_KEY = re.compile(r"r\d+")
+_WRITTEN_KEY = re.compile(r'"(?:r\d++|verdict)"\s*+:', re.IGNORECASE)
+_ESCAPE = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|[nrt])?")
+_SPACE = re.compile(r"\s+")
+_SPACE_OR_CHARACTER = re.compile(r"\s+|\S")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
 class Unreadable(Exception):
@@ -110,7 +105,7 @@ def find_quote(quote: str, agent_words: str) -> str | None:
     wanted = _folded(quote.strip(" \n\"'„“”«»….")).strip()
     if not wanted or (start := _folded(agent_words).find(wanted)) < 0:
         return None
-    offsets = [each.start() for each in regex.finditer(r"\s+|\S", agent_words)]
+    offsets = [each.start() for each in _SPACE_OR_CHARACTER.finditer(agent_words)]
     return agent_words[offsets[start] : offsets[start + len(wanted) - 1] + 1]
 
 
@@ -163,4 +158,4 @@ def _is_echo(entry: Any, shown: str) -> bool:
 def _letters(text: str) -> str:
     unescaped = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else "", text)
     # Accents go first: normalising a long run of them is quadratic.
-    return unicodedata.normalize("NFKC", regex.sub(r"[^\p{L}\p{N}]+", "", unescaped)).casefold()
+    return unicodedata.normalize("NFKC", _NOT_A_LETTER.sub("", unescaped)).casefold()
