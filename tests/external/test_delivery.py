@@ -9,6 +9,7 @@ from aiohttp import web
 
 from greenroom import Invalid
 from greenroom_cli.programs.child import child, free_ports
+from tests.external.bots import events, streamed
 from tests.support import PATIENCE, Gate, eventually, replay
 
 ALLOWED = {"allow_real_actions": True}
@@ -48,6 +49,22 @@ def test_an_agent_that_acts_for_real_is_run_only_when_that_is_allowed(bot, local
 def test_a_busy_agent_is_asked_again_only_if_it_never_acts(bot, ask, acts, outcome, calls):
     bot.script = lambda _: web.Response(status=503, headers={"Retry-After": "1"}) if len(bot.calls) == 1 else None
     assert (ask(bot.plain(acts=acts), replay(), **ALLOWED).outcome, len(bot.calls)) == (outcome, calls)
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        ({"message": "You exceeded your current quota.", "code": "insufficient_quota"}, "credits_exhausted"),
+        ({"message": "Prompt is too long: 250000 tokens"}, "context_too_long"),
+    ],
+)
+@pytest.mark.parametrize("status", [429, 200, "in a stream"])
+def test_a_providers_error_means_what_it_would_from_a_model_and_is_not_retried(bot, ask, error, reason, status):
+    stream, body = status == "in a stream", {"error": error}
+    bot.script = lambda call: streamed(call, events(body)) if stream else web.json_response(body, status=status)
+    result = ask(bot.compatible(stream=stream), replay())
+    assert (result.outcome, result.reason, len(bot.calls)) == ("error", reason, 1)
+    assert error["message"] in result.detail
 
 
 def test_a_turn_under_way_in_a_killed_executor_is_sent_again_only_if_the_agent_never_acts(bot, kafka_stack, model):

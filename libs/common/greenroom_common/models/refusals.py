@@ -17,6 +17,7 @@ _TOO_LONG = re.compile(
 )
 _MASKED_KEY = re.compile(r"(?<![\w-])[\w-]+\*{4,}[\w-]*")
 _DETAIL_CHARACTERS = 500
+_READ_CHARACTERS = 4000
 
 
 class Refused(ModelFailed):
@@ -26,12 +27,12 @@ class Refused(ModelFailed):
         said = _said(body)
         self.status = status
         self.retry_after = retry_after
-        self.words = said[:4000].lower()
+        self.words = said[:_READ_CHARACTERS].lower()
         """For recognising the error. Unlike the detail, they may hold the key."""
         shown = _MASKED_KEY.sub("…", (said.replace(key, "…") if key else said)[:_DETAIL_CHARACTERS])
         if 300 <= status < 400:
             shown = "a redirect, which is not followed. Set the URL that it leads to."
-        super().__init__(self._failure(), f"The model endpoint answered {status}: {shown}")
+        super().__init__(failure_of(status, body), f"The model endpoint answered {status}: {shown}")
 
     @property
     def asks_to_slow_down(self) -> bool:
@@ -43,15 +44,17 @@ class Refused(ModelFailed):
     def may_pass(self) -> bool:
         return self.failure == "unavailable" and (self.status in {408, 409} or self.status >= 500)
 
-    def _failure(self) -> Failure:
-        if self.status == 402 or _NO_CREDIT.search(self.words):
-            return "credits_exhausted"
-        return "context_too_long" if self.status == 413 or _TOO_LONG.search(self.words) else "unavailable"
-
 
 class Unreachable(ModelFailed):
     def __init__(self, setting: str) -> None:
         super().__init__("unavailable", f"The model endpoint in {setting} cannot be reached, or broke off its reply.")
+
+
+def failure_of(status: int, body: bytes) -> Failure:
+    words = _said(body)[:_READ_CHARACTERS].lower()
+    if status == 402 or _NO_CREDIT.search(words):
+        return "credits_exhausted"
+    return "context_too_long" if status == 413 or _TOO_LONG.search(words) else "unavailable"
 
 
 def status_within(reply: Any) -> int | None:

@@ -8,11 +8,13 @@ import httpx2
 from pydantic_core import to_json
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
+from greenroom_common import clock
 from greenroom_common.api.endpoints import Endpoint
 from greenroom_common.digests import digest
 from greenroom_common.egress.client import why_unreachable
 from greenroom_common.meter.charges import FREE
 from greenroom_common.models.calls import ChatMessage, Completion
+from greenroom_common.models.refusals import retry_after
 from greenroom_executor.domain import endpoint_replies as replies
 from greenroom_executor.domain.endpoint_replies import EndpointReply
 from greenroom_executor.domain.endpoint_requests import request_json, request_url, require_context_reaches
@@ -29,9 +31,9 @@ _OPENS_A_STREAM = re.compile(rb"\s*(data|event|id|retry)?:")
 
 
 class _Busy(CaseFailed):
-    def __init__(self, failure: CaseFailed, retry_after: str) -> None:
+    def __init__(self, failure: CaseFailed, seconds: float | None) -> None:
         super().__init__(failure.reason, failure.detail)
-        self.seconds = min(float(retry_after), LONGEST_PAUSE_SECONDS) if retry_after.isdecimal() else 0
+        self.seconds = min(seconds or 0, LONGEST_PAUSE_SECONDS)
 
 
 def _pause(state: RetryCallState) -> float:
@@ -143,7 +145,9 @@ class ExternalAgent:
             return replies.read_whole(self._endpoint, text, content_type)
         location = response.headers.get("location") if response.is_redirect else None
         failure = replies.refusal(self._endpoint, self._shown_url, response.status_code, text, location)
-        raise _Busy(failure, response.headers.get("retry-after", "")) if response.status_code in _NOT_TAKEN else failure
+        if response.status_code in _NOT_TAKEN and failure.reason == "agent_unavailable":
+            raise _Busy(failure, retry_after(response.headers, clock.now()))
+        raise failure
 
     async def _read_stream(self, chunks: AsyncIterator[bytes]) -> EndpointReply:
         stream = EventStream()

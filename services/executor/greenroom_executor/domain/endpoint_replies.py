@@ -1,10 +1,8 @@
 """Reading what an external agent sends back. Every refusal says what to change."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 from urllib.parse import urljoin
 
@@ -12,14 +10,15 @@ from pydantic_core import from_json
 
 from greenroom_common.api.endpoints import Endpoint
 from greenroom_common.api.outcomes import Usage
-from greenroom_common.models.calls import Completion
+from greenroom_common.models.calls import Completion, Failure, ModelFailed
 from greenroom_common.models.chat_completions import MALFORMED, read_calls, read_completion
 from greenroom_common.models.reasoning import without_reasoning
+from greenroom_common.models.refusals import failure_of, status_within
 from greenroom_executor.domain.event_stream import StreamEvent
 from greenroom_executor.domain.replies import CaseFailed, unavailable
+from greenroom_executor.domain.reply_paths import described, matches, outline, where_text_is
 
-_ABSENT: Any = object()
-_TOO_LONG = re.compile("context_length_exceeded|maximum context length|exceed_context_size_error")
+_SEE_ITS_LOG = "Its own log may say why."
 _ADVICE = {
     400: "Check `endpoint.body`.",
     401: "Check the token in `endpoint.headers`.",
@@ -30,6 +29,10 @@ _ADVICE = {
     422: "Check `endpoint.body`.",
     429: "Lower the run's concurrency.",
 }
+_CAUSES: dict[Failure, str] = {
+    "credits_exhausted": "Its quota or credit is used up.",
+    "context_too_long": "The chat is too long for it.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,14 +42,13 @@ class EndpointReply:
 
 
 def refusal(endpoint: Endpoint, shown_url: str, status: int, text: str, location: str | None) -> CaseFailed:
-    advice = _ADVICE.get(status, "Its own log may say why.")
+    advice = _ADVICE.get(status, _SEE_ITS_LOG)
     if location:
         with suppress(ValueError):
             advice = f"Set `endpoint.url` to {urljoin(shown_url, location).partition('?')[0]}."
     if endpoint.body is None and status in {400, 422}:
         advice = "Check `endpoint.model`. If the endpoint is not OpenAI-compatible, give `endpoint.body` and `reply`."
-    detail = f"{shown_url} answered {status}. {advice} It said: {' '.join(text[:300].split()) or 'nothing'}"
-    return CaseFailed("context_too_long", detail) if _TOO_LONG.search(text) else unavailable(detail)
+    return _failed(f"{shown_url} answered {status}.", advice, status, text)
 
 
 def ends_stream(endpoint: Endpoint, event: StreamEvent) -> bool:
@@ -61,6 +63,8 @@ def read_whole(endpoint: Endpoint, text: str, content_type: str) -> EndpointRepl
         raise unavailable("The endpoint sent a web page. Check that `endpoint.url` is the agent's API.")
     session = _session(endpoint, [document])
     if endpoint.body is None:
+        if status := status_within(document):
+            raise _failed("The endpoint reported an error.", _SEE_ITS_LOG, status, text)
         return EndpointReply(_completion(document), session)
     if endpoint.reply is None and "json" not in content_type and not isinstance(document, dict):
         document = text
@@ -74,7 +78,9 @@ def read_stream(
     for event, document in zip(events, documents, strict=True):
         fields = document if isinstance(document, dict) else {}
         if event.name == "error" or fields.get("error") or fields.get("type") == "error":
-            raise unavailable(f"The endpoint's stream reported an error: {event.data[:300]}")
+            raise _failed(
+                "The endpoint's stream reported an error.", _SEE_ITS_LOG, status_within(fields) or 200, event.data
+            )
     merged = _merged_chunks(documents) if endpoint.body is None else None
     needs_its_end = endpoint.done or (merged and not merged["choices"][0]["finish_reason"])
     if end is None and (mid_event or needs_its_end):
@@ -89,20 +95,25 @@ def read_stream(
     return EndpointReply(_step(endpoint, documents), session)
 
 
+def _failed(what: str, advice: str, status: int, text: str) -> CaseFailed:
+    """An agent passes on its provider's errors, so they mean what they would from a model."""
+    failure, said = failure_of(status, text.encode()), " ".join(text[:300].split()) or "nothing"
+    return CaseFailed.of_agent(ModelFailed(failure, f"{what} {_CAUSES.get(failure, advice)} It said: {said}"))
+
+
 def _step(endpoint: Endpoint, documents: Sequence[Any]) -> Completion:
     try:
-        listed = _matches(endpoint.tool_calls, documents) if endpoint.tool_calls else []
+        listed = matches(endpoint.tool_calls, documents) if endpoint.tool_calls else []
         calls = read_calls([call for each in listed for call in (each if isinstance(each, list) else [each])])
     except MALFORMED:
         raise unavailable(f"`{endpoint.tool_calls}` does not hold calls with a `name` and `arguments`.") from None
-    pieces = _matches(endpoint.reply or "", documents)
+    pieces = matches(endpoint.reply or "", documents)
     if not calls and not pieces:
-        outline = _outline(endpoint.reply, documents)
         path = f"The reply path `{endpoint.reply}` matches nothing" if endpoint.reply else "There is no reply"
-        raise unavailable(f"{path}: {outline}. {_where_text_is(documents)}")
+        raise unavailable(f"{path}: {outline(endpoint.reply, documents)}. {where_text_is(documents)}")
     if wrong := [piece for piece in pieces if not isinstance(piece, str)]:
         path = f"The reply path `{endpoint.reply}` leads to" if endpoint.reply else "The endpoint sent"
-        raise unavailable(f"{path} {_described(wrong[0])}, not text. {_where_text_is(documents)}")
+        raise unavailable(f"{path} {described(wrong[0])}, not text. {where_text_is(documents)}")
     return Completion(without_reasoning("".join(pieces)), cut=False, usage=Usage(calls=1), calls=calls)
 
 
@@ -111,7 +122,7 @@ def _completion(document: Any) -> Completion:
         return read_completion(document)
     except MALFORMED:
         raise unavailable(
-            f"The endpoint sent {_described(document)}, not a chat completion. "
+            f"The endpoint sent {described(document)}, not a chat completion. "
             "If it is not OpenAI-compatible, give `endpoint.body` and `endpoint.reply`."
         ) from None
 
@@ -139,59 +150,8 @@ def _merged_chunks(chunks: Sequence[Any]) -> dict[str, Any]:
 
 
 def _session(endpoint: Endpoint, documents: Sequence[Any]) -> str | int | None:
-    found = _matches(endpoint.session, documents) if endpoint.session else []
+    found = matches(endpoint.session, documents) if endpoint.session else []
     return None if not found else found[-1] if type(found[-1]) is int else str(found[-1])
-
-
-def _steps(path: str) -> list[str]:
-    return re.findall(r"[^.\[\]]+", path.removeprefix("$"))
-
-
-def _inside(value: Any, step: str) -> Any:
-    if isinstance(value, list) and re.fullmatch(r"-?[0-9]+", step) and -len(value) <= int(step) < len(value):
-        return value[int(step)]
-    return value.get(step, _ABSENT) if isinstance(value, dict) else _ABSENT
-
-
-def _matches(path: str, documents: Sequence[Any]) -> list[Any]:
-    found = documents
-    for step in _steps(path):
-        found = [_inside(each, step) for each in found]
-    return [each for each in found if each is not _ABSENT and each is not None]
-
-
-def _outline(path: str | None, documents: Sequence[Any]) -> str:
-    """What there is at the place where the path goes astray."""
-    value, where = (documents[0] if documents else None), "the body"
-    for step in _steps(path or ""):
-        if (inner := _inside(value, step)) is _ABSENT:
-            break
-        value, where = inner, f"`{step}`"
-    return f"{where} is {_described(value)}"
-
-
-def _where_text_is(documents: Sequence[Any]) -> str:
-    paths = dict.fromkeys(islice((path for each in documents[:20] for path in _paths_to_text(each, "")), 100))
-    found = ", ".join(f"`{path.removeprefix('.')[:200]}`" for path in list(paths)[:8] if path)
-    return "Set `endpoint.reply` to where the answer is." + (f" There is text at {found}." if found else "")
-
-
-def _paths_to_text(value: Any, path: str) -> Iterator[str]:
-    if isinstance(value, str):
-        yield path
-    elif isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _paths_to_text(inner, f"{path}.{key}")
-    elif isinstance(value, list) and value:
-        yield from _paths_to_text(value[0], f"{path}[0]")
-
-
-def _described(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"an object with the keys {', '.join(f'`{key[:60]}`' for key in list(value)[:20]) or '(none)'}"
-    if isinstance(value, list):
-        return f"a list of {len(value)}"
-    return "plain text" if isinstance(value, str) else "empty" if value is None else "a number or a boolean"
 
 
 def _parsed(text: str) -> Any:

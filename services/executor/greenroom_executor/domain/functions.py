@@ -15,6 +15,7 @@ from greenroom_common.api.tools import RemoteTool, Tool, Treatment
 Arguments = dict[str, JsonValue]
 
 NAME_CHARACTERS = 64
+URL_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 
 
@@ -116,4 +117,4 @@ def _taking(**required: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _from_the_url(tool: Tool) -> dict[str, Any]:
-    return _taking(**dict.fromkeys(re.findall(r"\{(\w+)\}", tool.url or ""), _TEXT))
+    return _taking(**dict.fromkeys(URL_PLACEHOLDER.findall(tool.url or ""), _TEXT))

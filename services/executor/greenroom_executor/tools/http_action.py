@@ -1,4 +1,3 @@
-import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
@@ -8,17 +7,15 @@ from pydantic_core import to_json
 
 from greenroom_common.api.tools import Tool
 from greenroom_common.egress.client import why_unreachable
-from greenroom_executor.domain.functions import Arguments, ToolFailed
-
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+from greenroom_executor.domain.functions import URL_PLACEHOLDER, Arguments, ToolFailed
 
 
 async def call_action(http: httpx2.AsyncClient, tool: Tool, headers: Mapping[str, str], arguments: Arguments) -> str:
     """Sent once. A redirect is not followed, because that would be a second request."""
     assert tool.url is not None
-    rest = {name: value for name, value in arguments.items() if name not in _PLACEHOLDER.findall(tool.url)}
+    rest = {name: value for name, value in arguments.items() if name not in URL_PLACEHOLDER.findall(tool.url)}
     try:
-        url = httpx2.URL(_PLACEHOLDER.sub(lambda found: _path_value(found[1], arguments), tool.url))
+        url = httpx2.URL(URL_PLACEHOLDER.sub(lambda found: _path_value(found[1], arguments), tool.url))
         if tool.method in {"GET", "DELETE"}:
             # What the tool's own URL fixes is not the model's to change.
             query = {name: _as_text(value) for name, value in rest.items() if name not in url.params}
