@@ -70,7 +70,7 @@ def test_a_report_file_is_a_baseline_and_can_be_compared(run, suite, greenroom, 
     compared = greenroom("compare", before, after)
     assert compared.status == 1
     for shown in (result.out, summary.read_text(), compared.out):
-        for words in ("1 confirmed regression", "+Slip on hours", "Met 1/1 before, 0/1 now", RIGHT, WRONG):
+        for words in ("1 confirmed regression", "+Slip on hours", "Met 1/1 before, 0/1 now", RIGHT, WRONG, "opinion"):
             assert words in shown
 
 

@@ -53,6 +53,19 @@ def test_check_needs_no_variables(greenroom, tmp_path, url):
     assert greenroom("check", tmp_path / "s.json").report["tests"][0]["conversation"][0]["text"] == "12"
 
 
+def test_check_writes_its_json_to_a_file_but_never_over_its_input(greenroom, tmp_path):
+    suite, written = write_suite(tmp_path, "any"), tmp_path / "out.json"
+    assert greenroom("check", suite, "--json", suite).status == 2
+    ended = greenroom("check", suite, "--json", written)
+    assert (ended.status, ended.out, json.loads(written.read_text())) == (0, "", greenroom("check", suite).report)
+
+
+def test_pull_writes_its_json_to_a_file(served, tmp_path):
+    served("push", write_suite(tmp_path, "any", "A"))
+    assert served("pull", "bakery", "--json", tmp_path / "out.json").status == 0
+    assert json.loads((tmp_path / "out.json").read_text())["agent"]["name"] == "bakery"
+
+
 def test_check_loads_nothing_heavy(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "greenroom_cli", "check", write_suite(tmp_path, "any")]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()

@@ -129,6 +129,7 @@ def _admin_tasks(admin: ArgumentParser) -> None:
 def _file_commands(command: Callable[[str, str], ArgumentParser]) -> None:
     check = command("check", "print a file's tests as they are understood, or every problem in it")
     check.add_argument("file", type=Path, metavar="FILE", help="a suite, or tests as YAML, JSON, JSONL, CSV or xlsx")
+    check.add_argument("--json", default="-", metavar="FILE", help="where the tests go (default: standard output)")
     _columns(check)
 
     push = command("push", "save a file's agent and tests, all or nothing")
@@ -145,6 +146,7 @@ def _file_commands(command: Callable[[str, str], ArgumentParser]) -> None:
     pull.add_argument(
         "--format", choices=["yaml", "json", "jsonl", "csv", "xlsx"], help="default: the file's extension, or yaml"
     )
+    pull.add_argument("--json", metavar="FILE", help="short for --format json --output FILE")
     _server(pull)
 
     add = command("add-conversations", "save real conversations for a saved agent")

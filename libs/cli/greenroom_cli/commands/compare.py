@@ -9,6 +9,7 @@ from greenroom_cli.reports.outputs import Outputs
 from greenroom_cli.reports.report import SOME_FAILED, is_report_file, read_report
 from greenroom_cli.stack.access import connection
 from greenroom_common.api.comparisons import Comparison
+from greenroom_common.api.results import OPINION_NOTICE
 from greenroom_common.comparing.comparison import compare
 
 
@@ -26,6 +27,7 @@ def main(arguments: Namespace) -> int:
     outputs.write_json(comparison)
     outputs.write("markdown", lambda: comparison_markdown(comparison))
     print_comparison(comparison, outputs.console)
+    outputs.console.print(OPINION_NOTICE, style="dim")
     return SOME_FAILED if comparison.regressed else 0
 
 

@@ -12,6 +12,10 @@ from greenroom_cli.terminal import say
 
 
 def main(arguments: Namespace) -> int:
+    if arguments.json:
+        if arguments.output != STANDARD_OUTPUT or arguments.format:
+            raise UsageError("--json FILE names both the file and its format. Leave out --output and --format.")
+        arguments.output, arguments.format, arguments.json = arguments.json, "json", None
     form, outputs = _format(arguments), Outputs(arguments)
     with connection(arguments.server, read_settings(), needs_model=False) as client:
         agent = client.agent(saved_agent(client, arguments.agent).id)

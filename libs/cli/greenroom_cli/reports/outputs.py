@@ -4,12 +4,16 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
-from rich.console import Console
 
 from greenroom_cli.errors import UsageError
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 STANDARD_OUTPUT = "-"
 _OPTIONS = ("json", "junit", "markdown", "output")
@@ -30,9 +34,14 @@ class Outputs:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
                     raise UsageError(f"--{name} {target}: that is not a file that can be written.")
-        for_people_aside = STANDARD_OUTPUT in self._targets.values()
-        stream = sys.stderr if for_people_aside else sys.stdout
-        self.console = Console(file=stream, highlight=False, markup=False, width=None if stream.isatty() else 120)
+
+    @cached_property
+    def console(self) -> "Console":
+        """For people. It gives way to an output that goes to standard output."""
+        from rich.console import Console  # here, so that `check` does without it
+
+        stream = sys.stderr if STANDARD_OUTPUT in self._targets.values() else sys.stdout
+        return Console(file=stream, highlight=False, markup=False, width=None if stream.isatty() else 120)
 
     def write(self, name: str, content: Callable[[], bytes]) -> None:
         """Does nothing unless this output was asked for."""

@@ -47,23 +47,21 @@ def print_results(report: Report, console: Console, *, transcripts: bool = False
     _print_summary(report, console)
 
 
+def _urgency(result: Result) -> int:
+    return list(OUTCOME_LOOKS).index(result.outcome)
+
+
 def _one_trial_each(results: Sequence[Result]) -> list[Result]:
     """Of a test's trials, the one that most needs attention."""
-    order, chosen = list(OUTCOME_LOOKS), dict[str, Result]()
+    chosen: dict[str, Result] = {}
     for result in results:
-        chosen[result.test_id] = min(
-            chosen.get(result.test_id, result), result, key=lambda each: order.index(each.outcome)
-        )
+        chosen[result.test_id] = min(chosen.get(result.test_id, result), result, key=_urgency)
     return list(chosen.values())
 
 
 def _worth_listing(results: Sequence[Result]) -> list[Result]:
     passes = [each for each in results if each.outcome == "passed"]
-    order = list(OUTCOME_LOOKS)
-    others = sorted(
-        (each for each in results if each.outcome not in {"passed", "not_run"}),
-        key=lambda each: order.index(each.outcome),
-    )
+    others = sorted((each for each in results if each.outcome not in {"passed", "not_run"}), key=_urgency)
     return [*(passes if len(passes) <= MOST_PASSES_LISTED else []), *others[:MOST_OTHERS_LISTED]]
 
 
