@@ -1,6 +1,5 @@
 from importlib import import_module
 from pkgutil import iter_modules
-from threading import Thread
 
 from anyio.to_thread import current_default_thread_limiter
 from fastapi import Response
@@ -14,7 +13,7 @@ from greenroom_common.settings import Settings
 from greenroom_console import pages
 from greenroom_console.guards import guarded
 from greenroom_console.refusals import explain_refusals
-from greenroom_console.rendering import FOLDER, compile_templates
+from greenroom_console.rendering import FOLDER
 from greenroom_console.seals import Seals
 from greenroom_console.visit import Console
 
@@ -38,6 +37,4 @@ def console_app(settings: Settings, gateway_url: str) -> ASGIApp:
     async def answering() -> Response:
         return Response('{"status":"ok"}', media_type="application/json")
 
-    # While the first visitor signs in, so that no page has to wait for its own.
-    Thread(target=compile_templates, args=["en"], daemon=True).start()
     return guarded(app)

@@ -70,12 +70,6 @@ def templates(language: str) -> Environment:
     return environment
 
 
-def compile_templates(language: str) -> None:
-    environment = templates(language)
-    for name in environment.list_templates():
-        environment.get_template(name)
-
-
 @cache
 def _static(name: str) -> str:
     return url("static", name, v=digest((FOLDER / "static" / name).read_bytes())[:8])
