@@ -24,7 +24,7 @@ def import_and_export(stage: Stage, count: int) -> Iterator[Reading]:
         return read_tests(write_tests(tests, form), f"tests.{form}").tests == tests
 
     def pulls() -> bool:
-        return stage.command("pull", name, "--format=jsonl").count("filed") == count
+        return stage.command("pull", name, "--format=jsonl").count("batch filed") == count
 
     def uploads() -> bool:
         file = FilePayload(name=sheet.name, mimeType="text/csv", buffer=write_tests(tests, "csv"))
@@ -32,7 +32,7 @@ def import_and_export(stage: Stage, count: int) -> Iterator[Reading]:
         return sent.ok and stage.client.test(agent, f"t{count - 1}").definition == tests[-1]
 
     def downloads() -> bool:
-        return stage.browser.request.get(f"/agents/{agent}/export?format=csv").text().count("filed") == count
+        return stage.browser.request.get(f"/agents/{agent}/export?format=csv").text().count("batch filed") == count
 
     body = {"tests": [test.model_dump(mode="json") for test in tests]}
     yield stage.time("import new tests", "API", partial(imports, "created"), 1)

@@ -14,4 +14,4 @@ def first_pages(stage: Stage, count: int) -> Iterator[Reading]:
     agent, page = stage.agent("Visited", replay_tests(count, "first")), stage.new_tab()
     yield stage.time("sign in and see the agents", "console", lambda: shows(stage.signed_in(page), "/", "Visited"), 1)
     time.sleep(SECONDS_TO_CLICK)
-    yield stage.time("then the tests", "console", lambda: shows(page, f"/agents/{agent}/tests", "order 49?"), 1)
+    yield stage.time("then the tests", "console", lambda: shows(page, f"/agents/{agent}/tests", "-49?"), 1)

@@ -1,6 +1,6 @@
 """The scripted model, with an agent that can be told to get some answers wrong, so that two runs differ."""
 
-import sys
+import argparse
 
 from aiohttp import web
 
@@ -17,4 +17,6 @@ def _reply(asked: Asked) -> Reply:
 
 
 if __name__ == "__main__":
-    web.run_app(ScriptedModel(_reply).app(), host="127.0.0.1", port=int(sys.argv[1]), access_log=None)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--port", type=int, required=True)
+    web.run_app(ScriptedModel(_reply).app(), host="127.0.0.1", port=parser.parse_args().port, access_log=None)

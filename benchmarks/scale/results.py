@@ -24,9 +24,9 @@ def two_runs(stage: Stage, count: int) -> Iterator[Reading]:
 
     yield stage.time("50 results", "API", lambda: len(stage.api("GET", f"{run}/results")["items"]) == 50)
     yield stage.time("all results", "client", lambda: len(list(client.results(after))) == count, 1)
-    yield stage.time_page("the run", run, "order 49?")
-    yield stage.time_page("a result", f"{run}/results/{count - 1}", f"order {count - 1}?")
+    yield stage.time_page("the run", run, "-49?")
+    yield stage.time_page("a result", f"{run}/results/{count - 1}", f"-{count - 1}?")
     yield stage.time("compare all", "client", compares, 3)
     yield stage.time("compare what moved", "API", compares_what_moved, 3)
-    yield stage.time("compare", "command line", lambda: "order 100?" in stage.command("compare", before, after), 1)
-    yield stage.time_page("compare", f"{run}/compare?baseline={before}", "order 100?", 1)
+    yield stage.time("compare", "command line", lambda: "-100?" in stage.command("compare", before, after), 1)
+    yield stage.time_page("compare", f"{run}/compare?baseline={before}", "-100?", 1)

@@ -18,12 +18,12 @@ def many_tests(stage: Stage, count: int) -> Iterator[Reading]:
     edits = (new | {"tags": [f"edit {number}"]} for number in range(100))
     yield stage.time("read one", "API", lambda: stage.api("GET", f"{tests}/t7")["id"] == "t7")
     yield stage.time("list 50", "API", lambda: len(stage.api("GET", tests)["items"]) == 50)
-    yield stage.time("search", "API", lambda: len(stage.api("GET", tests, search=f"order {count - 1}?")["items"]) == 1)
+    yield stage.time("search", "API", lambda: len(stage.api("GET", tests, search=f"-{count - 1}?")["items"]) == 1)
     yield stage.time("list all", "client", lambda: len(list(client.tests(agent))) == count)
     yield stage.time("add one", "API", lambda: stage.api("POST", tests, new)["version"] == 1)
     yield stage.time("edit one", "API", lambda: stage.api("PUT", f"{tests}/t7", next(edits))["version"] > 1)
-    yield stage.time_page("the list", tests, "order 49?")
-    yield stage.time_page("the editor", f"{tests}/t8", "order 8?")
+    yield stage.time_page("the list", tests, "-49?")
+    yield stage.time_page("the editor", f"{tests}/t8", "-8?")
 
 
 def long_tests(stage: Stage, messages: int) -> Iterator[Reading]:
@@ -41,13 +41,13 @@ def long_tests(stage: Stage, messages: int) -> Iterator[Reading]:
         "client",
         lambda: [len(each.transcript) for each in client.results(run)] == [messages + 1] * LONG_TESTS,
     )
-    yield stage.time_page("the list", f"/agents/{agent}/tests", "order 49?")
-    yield stage.time_page("the editor", f"/agents/{agent}/tests/t8", "order 8?")
-    yield stage.time_page("a result", f"/runs/{run}/results/8", "order 8?")
+    yield stage.time_page("the list", f"/agents/{agent}/tests", "-49?")
+    yield stage.time_page("the editor", f"/agents/{agent}/tests/t8", "-8?")
+    yield stage.time_page("a result", f"/runs/{run}/results/8", "-8?")
 
 
 def much_knowledge(stage: Stage, documents: int) -> Iterator[Reading]:
     knowledge = [KnowledgeDocument(title=f"Loaf {n}", text=SENTENCE * 12) for n in range(documents)]
     agent = stage.agent(f"{documents} documents", replay_tests(50, "known"), knowledge=knowledge)
     yield stage.time("read the agent", "client", lambda: len(stage.client.agent(agent).config.knowledge) == documents)
-    yield stage.time_page("its tests", f"/agents/{agent}/tests", "order 49?")
+    yield stage.time_page("its tests", f"/agents/{agent}/tests", "-49?")

@@ -16,7 +16,6 @@ from benchmarks import harness
 from benchmarks.browser import chromium
 from benchmarks.scale.measuring import Action, Interface, Reading, measure, require
 from greenroom import AgentConfig, NewRun, Run
-from greenroom_cli.programs.child import child, free_port
 from greenroom_cli.programs.mongod import mongod
 from greenroom_cli.stack.home import Home
 from greenroom_common.api.tests import TestDefinition
@@ -29,7 +28,8 @@ class Stage:
         self._stack = stack
         self.folder = stack.enter_context(harness.scratch())
         self.mongo_url = stack.enter_context(mongod(self.folder / "mongo"))
-        self.variables = harness.environment(self.folder, self._model()) | {"GREENROOM_MONGO_URL": self.mongo_url}
+        model_url = stack.enter_context(harness.model_server(self.folder, "benchmarks.scale.model"))
+        self.variables = harness.environment(self.folder, model_url) | {"GREENROOM_MONGO_URL": self.mongo_url}
         self.client = stack.enter_context(harness.served_stack(self.variables, kafka=False))
         home = Home(Path(self.variables["GREENROOM_DATA_DIR"]))
         served = home.announced()
@@ -76,13 +76,6 @@ class Stage:
     def signed_in(self, page: Page) -> Page:
         page.request.post("/sign-in", form={"key": self._key}, max_redirects=0)
         return page
-
-    def _model(self) -> str:
-        port = free_port()
-        command = [sys.executable, "-u", "-m", "benchmarks.scale.model", str(port)]
-        server = self._stack.enter_context(child(command, self.folder / "model.log"))
-        server.wait_until(lambda: "Running on" in server.log.read_text(), 30)
-        return f"http://127.0.0.1:{port}/v1"
 
 
 def shows(page: Page, address: str, text: str) -> bool:
