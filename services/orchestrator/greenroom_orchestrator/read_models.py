@@ -58,24 +58,29 @@ class ReadModels:
     async def drop(self) -> None:
         await asyncio.gather(self._runs.drop(), self._cases.drop(), self._latest.drop())
 
-    async def project(self, commits: Sequence[RunCommit]) -> None:
-        """Idempotent, and safe to repeat from an earlier version."""
-        last = commits[-1]
-        run = last.state
-        rows = [
-            views.case_row(commit.state, event)
-            for commit in commits
-            for event in commit.events
-            if isinstance(event, CaseFinished)
-        ]
+    async def project(self, *histories: Sequence[RunCommit]) -> None:
+        """Each is one run's commits. Idempotent, and safe to repeat from an earlier version."""
+        lasts = [commits[-1] for commits in histories]
+        cases: list[Row] = []
+        latest: list[Row] = []
+        for commits in histories:
+            rows = [
+                views.case_row(commit.state, event)
+                for commit in commits
+                for event in commit.events
+                if isinstance(event, CaseFinished)
+            ]
+            cases += (_case_columns(commits[-1].state, row) for row in rows)
+            latest += _latest_columns(commits[-1].state, rows)
+        highest = {row["_id"]: row for row in sorted(latest, key=lambda row: row["rank"])}
         await asyncio.gather(
-            mongo.insert_absent(self._cases, [_case_columns(run, row) for row in rows]),
-            _replace_lower_ranks(self._latest, _latest_columns(run, rows)),
+            mongo.insert_absent(self._cases, cases), _replace_lower_ranks(self._latest, list(highest.values()))
         )
         # Last, because readers take the summary's sequence as a promise that those cases are there.
-        await _replace_lower_ranks(self._runs, [_run_columns(run, last.version)])
-        if change := self._changes.pop(last.stream, None):
-            change.set()
+        await _replace_lower_ranks(self._runs, [_run_columns(last.state, last.version) for last in lasts])
+        for last in lasts:
+            if change := self._changes.pop(last.stream, None):
+                change.set()
 
     async def remove(self, organisation_id: str, agent_id: str, run_id: str) -> None:
         """Leaves what a rebuild would: where this run had a test's latest result, an earlier run's takes its place."""
@@ -113,12 +118,6 @@ class ReadModels:
         rows = await self._runs.find(query).sort([("started_at", -1), ("_id", -1)]).limit(most).to_list()
         return [Run.model_validate_json(row["view"]) for row in rows]
 
-    async def latest_complete(self, organisation_id: str, agent_id: str, label: str | None) -> str | None:
-        """A run that was stopped, or graded nothing, is no use as a baseline."""
-        query = {"organisation_id": organisation_id, "agent_id": agent_id, "label": label, "complete": True}
-        row = await self._runs.find_one(query, {"_id": 1}, sort=[("started_at", -1), ("_id", -1)])
-        return row["_id"] if row else None
-
     async def adopted_judge(self, organisation_id: str, agent_id: str) -> str | None:
         """The model that first graded for this agent. A run that graded nothing, as after a typo, fixes none."""
         row = await self._runs.find_one(
@@ -145,7 +144,9 @@ class ReadModels:
         history = {"organisation_id": organisation_id, "agent_id": agent_id, "shelf": "history"}
         runs = self._runs.find(history, {"ordinal": 1}).sort([("started_at", -1), ("_id", -1)])
         found: list[Row] = []
-        while test_ids and (some := await runs.to_list(RUNS_A_LOOKUP)):
+        most = RUNS_A_LOOKUP
+        while test_ids and (some := await runs.to_list(most)):
+            most = min(2 * most, 50 * RUNS_A_LOOKUP)
             ordinals = {run["_id"]: run.get("ordinal", 0) for run in some}
             cases = self._cases.find({"run_id": {"$in": list(ordinals)}, "test_id": {"$in": list(test_ids)}})
             async for case in cases:
@@ -168,7 +169,7 @@ async def _replace_lower_ranks(collection: Collection, rows: Sequence[Row]) -> N
 def _run_columns(run: RunState, version: int) -> Row:
     started = run.started
     links = {
-        "conversation_ids": sorted({test.conversation_id for test in started.inputs.tests if test.conversation_id}),
+        "conversation_ids": started.inputs.conversation_ids,
         "baseline_id": started.baseline and started.baseline.run_id,
         "rejudges": started.replayed and started.replayed.run_id,
     }

@@ -74,9 +74,9 @@ class RunLog:
         return runs + await self._project_again(run_ids)
 
     async def _project_again(self, run_ids: Sequence[str]) -> int:
-        """Side by side, so that their writes share the journal's flushes. Projecting needs no order between runs."""
+        """Together, so that they share their writes. Projecting needs no order between runs."""
         histories = list(filter(None, await asyncio.gather(*map(self.streams.history, run_ids))))
-        await asyncio.gather(*map(self.read_models.project, histories))
+        await self.read_models.project(*histories)
         return len(histories)
 
     async def _publish(self, commits: Sequence[RunCommit]) -> None:

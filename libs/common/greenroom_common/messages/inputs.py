@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from greenroom_common.api.base import Shape
 from greenroom_common.api.runs import RunSettings
 from greenroom_common.api.tests import TestKind
@@ -44,6 +46,10 @@ class FrozenInputs(Shape):
     settings: RunSettings
     folder: str
     tests: list[FrozenTest]
+
+    @cached_property
+    def conversation_ids(self) -> list[str]:
+        return sorted({test.conversation_id for test in self.tests if test.conversation_id})
 
     def test_ref(self, index: int) -> str:
         return f"{self.folder}/{index}"

@@ -32,8 +32,9 @@ from greenroom_orchestrator.domain.flips import flips_of
 from greenroom_orchestrator.domain.outcomes import outcome_of
 from greenroom_orchestrator.domain.state import RunState, evolve
 
-# A slot is freed on the answer, not the verdict. This keeps a slow judge from being buried.
-OPEN_CASES_PER_SLOT = 2
+# A slot is freed on the answer, not the verdict. This keeps a slow judge from being buried, and still lets
+# a slot move on when its last two answers are with a judge that is only as slow as the agent.
+OPEN_CASES_PER_SLOT = 3
 # How long the executor has to say which cases had begun when a run was stopped with `now`.
 STOP_GRACE = timedelta(seconds=10)
 # A healthy case is silent for this many replies at the very most.
