@@ -1,3 +1,4 @@
+import gc
 import io
 import sys
 import traceback
@@ -12,6 +13,7 @@ INTERRUPTED = 130
 
 
 def main() -> None:
+    gc.set_threshold(20_000, 20, 50)  # imports and runs make many lasting objects, and hardly any cycles
     arguments = parser().parse_args()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every locale has a tick, or a customer's alphabet

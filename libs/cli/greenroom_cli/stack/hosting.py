@@ -131,4 +131,3 @@ def _allow_many_connections() -> None:
 def _spare_the_collector() -> None:
     """Start-up leaves a few hundred thousand lasting objects, which every full collection would visit."""
     gc.freeze()
-    gc.set_threshold(20_000, 20, 50)

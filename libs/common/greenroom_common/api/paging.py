@@ -2,7 +2,7 @@ import base64
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Generic, TypeVar
 
-from pydantic import AwareDatetime, Field, TypeAdapter
+from pydantic import AwareDatetime, ConfigDict, Field, TypeAdapter
 from pydantic_core import to_json
 
 from greenroom_common.api.base import Shape
@@ -17,9 +17,11 @@ Ordinal = Annotated[int, Field(ge=0, lt=2**62)]
 
 
 class Page(Shape, Generic[Item]):
+    # pydantic would search the whole call stack for the source of each `Page[...]`, at 15 ms a time.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     items: list[Item]
-    next_cursor: str | None = None
-    """Send it as `cursor` for the next page. Null on the last page."""
+    next_cursor: str | None = Field(None, description="Send it as `cursor` for the next page. Null on the last page.")
 
 
 class Paging(Shape):

@@ -11,8 +11,8 @@ Reply = TypeVar("Reply")
 class Request(Shape, Generic[Reply]):
     """The type argument is the reply's. The gateway fills in the organisation from the credential."""
 
-    # A process uses few of these, and building them all takes a third of a second.
-    model_config = ConfigDict(defer_build=True)
+    # A process uses few of these, and no schema of theirs is published. Both steps would slow its start.
+    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=False)
 
     service: ClassVar[str]
     organisation_id: str
