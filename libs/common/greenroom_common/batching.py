@@ -1,5 +1,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from math import exp
 from time import perf_counter
 from typing import Generic, TypeVar
 
@@ -7,10 +8,12 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 MOST_ITEMS = 1000
-# With this many, a round trip's own cost hardly counts, and the store can work while this process does.
-ENOUGH_ITEMS = 32
-IDLE_TURN_SECONDS = 0.0001
+# A batch is full enough with what has lately arrived in this long. So a heavy load pays for few round trips,
+# and under a light one the first of a burst do not wait for the last.
+ENOUGH_SECONDS = 0.08
 LONGEST_HOLD_SECONDS = 0.05
+IDLE_TURN_SECONDS = 0.0001
+FEWEST_ITEMS = 8
 
 
 class Batcher(Generic[Item, Answer]):
@@ -23,6 +26,9 @@ class Batcher(Generic[Item, Answer]):
         self._flush = flush
         self._waiting: list[tuple[Item, asyncio.Future[Answer]]] = []
         self._flusher: asyncio.Task[None] | None = None
+        self._recent_items = 0.0
+        """Each fades over about a second, which makes this a rate."""
+        self._counted_at = 0.0
 
     def submit(self, item: Item) -> asyncio.Future[Answer]:
         future: asyncio.Future[Answer] = asyncio.Future()
@@ -47,10 +53,14 @@ class Batcher(Generic[Item, Answer]):
                     future.set_result(None if answers is None else answers[index])  # type: ignore[arg-type]
 
     async def _gather(self) -> None:
-        """Lets the loop turn until a turn finds nothing to do."""
+        """Lets the loop turn until there is enough, or a turn finds nothing to do."""
         began = turned = perf_counter()
-        while len(self._waiting) < ENOUGH_ITEMS and turned - began < LONGEST_HOLD_SECONDS:
+        self._recent_items *= exp(self._counted_at - began)
+        enough = max(FEWEST_ITEMS, self._recent_items * ENOUGH_SECONDS)
+        while len(self._waiting) < enough and turned - began < LONGEST_HOLD_SECONDS:
             await asyncio.sleep(0)
             before, turned = turned, perf_counter()
             if turned - before < IDLE_TURN_SECONDS:
-                return
+                break
+        self._recent_items += len(self._waiting)
+        self._counted_at = began

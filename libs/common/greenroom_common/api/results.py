@@ -1,6 +1,8 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from greenroom_common.api.base import Shape
 from greenroom_common.api.comparisons import Side
 from greenroom_common.api.outcomes import Outcome, Reason, Usage, Verdict, VerdictCounts
@@ -18,9 +20,9 @@ Ending = Literal["goal_reached", "gave_up", "going_in_circles", "goodbyes", "tur
 class Turn(Shape):
     role: Speaker
     text: str
-    tools: list[ToolUse] = []
-    displayed: list[Display] = []
-    contact_details: dict[str, str] = {}
+    tools: list[ToolUse] = Field(default_factory=list)
+    displayed: list[Display] = Field(default_factory=list)
+    contact_details: dict[str, str] = Field(default_factory=dict)
     """Recognised in a customer's message after a form was shown. Nothing is sent or kept as a lead."""
 
 

@@ -22,7 +22,9 @@ class Price(BaseModel):
 
     def of(self, usage: Usage) -> Usage:
         # A tenant's endpoint can report any count, and one that cannot be stored would fail its whole batch.
-        read, written = (min(max(count, 0), MOST_TOKENS) for count in (usage.input_tokens, usage.output_tokens))
+        read, written = min(max(usage.input_tokens, 0), MOST_TOKENS), min(max(usage.output_tokens, 0), MOST_TOKENS)
+        if self is FREE and (read, written) == (usage.input_tokens, usage.output_tokens):
+            return usage
         cost = (self.input * read + self.output * written) / _MILLION + self.call * usage.calls
         return Usage(calls=usage.calls, input_tokens=read, output_tokens=written, cost=cost)
 

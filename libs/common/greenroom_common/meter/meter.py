@@ -47,7 +47,8 @@ class Meter:
         if not usage.input_tokens and call.model in self._prices:  # an endpoint that reports none is not free
             written = _tokens_in(completion.text, [each.arguments for each in completion.calls])
             usage = Usage(calls=1, input_tokens=_tokens_in(call.messages), output_tokens=written)
-        return replace(completion, usage=await record(usage))
+        charged = await record(usage)
+        return completion if charged is completion.usage else replace(completion, usage=charged)
 
     async def embed(
         self, payer: Payer, key: str, model: str, texts: Sequence[str], seconds: float

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from greenroom_common.api.outcomes import NO_USAGE, Usage
 from greenroom_common.api.results import Ending, Turn
@@ -13,9 +13,9 @@ from greenroom_common.models.chat_completions import assistant_message, read_cal
 
 
 class ReplyUnderWay(BaseModel):
-    texts: list[str] = []
-    tools: list[ToolUse] = []
-    displayed: list[Display] = []
+    texts: list[str] = Field(default_factory=list)
+    tools: list[ToolUse] = Field(default_factory=list)
+    displayed: list[Display] = Field(default_factory=list)
     steps: int = 0
 
     def as_turn(self) -> Turn:
@@ -24,16 +24,16 @@ class ReplyUnderWay(BaseModel):
 
 class Progress(BaseModel):
     started_at: datetime
-    turns: list[Turn] = []
-    chat: list[dict[str, Any]] = []
+    turns: list[Turn] = Field(default_factory=list)
+    chat: list[dict[str, Any]] = Field(default_factory=list)
     """The same as the agent sees it, with its tool traffic."""
-    reply: ReplyUnderWay = ReplyUnderWay()
+    reply: ReplyUnderWay = Field(default_factory=ReplyUnderWay)
     intent: str | None = None
     """A real action that may have been sent. Found without its result, it is never sent again."""
     procedure: tuple[str, int] | None = None
-    found_urls: list[str] = []
+    found_urls: list[str] = Field(default_factory=list)
     session: str | int | None = None
-    cookies: dict[str, str] = {}
+    cookies: dict[str, str] = Field(default_factory=dict)
     ending: Ending | None = None
     usage: Usage = NO_USAGE
     customer_usage: Usage = NO_USAGE
