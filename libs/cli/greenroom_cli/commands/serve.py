@@ -5,6 +5,7 @@ import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 
 from greenroom_cli.environment import read_settings
 from greenroom_cli.errors import UsageError
@@ -52,6 +53,7 @@ def serve(settings: Settings, host: str, port: int, *, on_kafka: bool = False) -
 @contextmanager
 def _in_this_process(home: Home, settings: Settings, listener: socket.socket) -> Iterator[Callable[[], None]]:
     with local_stack(home, settings, listener):
+        import_module("greenroom_console.main")  # now, so that the first page does not wait for it
         yield lambda: None
 
 
