@@ -25,8 +25,7 @@ from pymongo.database import Database
 from benchmarks import harness
 from benchmarks.deploying.pods import Pods, Secrets
 from benchmarks.deploying.servers import api_server, guarded_kafka
-from benchmarks.replay import run_and_check
-from greenroom import AgentConfig, Greenroom, NewOrganisation, NewRun, OrganisationSettings
+from greenroom import AgentConfig, Greenroom, NewOrganisation, NewRun, OrganisationSettings, ReplayTest
 from greenroom_cli.programs.conda import locate
 from greenroom_cli.programs.kafka import kafka
 from greenroom_cli.programs.mongod import mongod
@@ -56,6 +55,13 @@ def output(command: Sequence[str | Path], given: str = "", environment: Mapping[
 def require(holds: object, otherwise: str) -> None:
     if not holds:
         raise SystemExit(otherwise)
+
+
+def run_and_check(client: Greenroom, agent_id: str, tests: list[ReplayTest]) -> None:
+    run = client.wait(client.start_run(agent_id, NewRun(label="bench", tests=tests)).id)
+    outcomes = [(result.outcome, len(result.requirements)) for result in client.results(run.id)]
+    expected = [("failed" if harness.should_fail(n) else "passed", 3) for n in range(len(tests))]
+    require(outcomes == expected, f"The run did not do the work: {run.counts}")
 
 
 def validate_compose() -> None:

@@ -84,7 +84,7 @@ def test_conversations_are_added_all_or_nothing(served, local_team, tmp_path):
     assert [each.id for each in local_team.client.conversations(agent)] == ["c1"]
 
 
-def test_a_forecast_drafts_what_the_suite_does_not_cover_and_deletes_nothing(served, local_team, model, tmp_path):
+def test_a_forecast_drafts_what_the_suite_does_not_cover_and_changes_no_agent(served, local_team, model, tmp_path):
     asked = {"hours": "What are your opening hours on Saturday?", "gluten": "Is any bread gluten free?"}
     logs = [
         {"id": f"{topic}-{n}", "messages": [{"role": "user", "content": text}]}
@@ -101,4 +101,4 @@ def test_a_forecast_drafts_what_the_suite_does_not_cover_and_deletes_nothing(ser
     assert result.status == 0, result.err
     assert [draft["sources"][0].partition("-")[0] for draft in result.report["drafts"]] == ["gluten"]
     assert "cover 50" in result.err
-    assert local_team.client.agent(agent.id).test_count == 2
+    assert local_team.client.agent_summary(agent.id) == agent

@@ -63,7 +63,13 @@ def test_a_baseline_is_a_run_a_labels_latest_complete_run_or_none_yet(local_team
     assert finished(local_team, agent, label="pr", baseline="main").baseline.run_id == second.id
     assert finished(local_team, agent, label="pr", baseline=first.id).baseline.run_id == first.id
     with pytest.raises(Invalid, match="baseline"):
-        local_team.start(agent, baseline="run_missing")
+        local_team.start(agent, baseline=f"run_{'0' * 24}")
+
+
+def test_a_label_that_begins_like_a_run_id_can_be_a_baseline(local_team):
+    agent = slipping_agent(local_team, "hours")
+    first = finished(local_team, agent, label="run_nightly")
+    assert finished(local_team, agent, baseline="run_nightly").baseline.run_id == first.id
 
 
 def test_added_removed_modified_and_ungraded_tests_are_listed_apart_and_not_retested(local_team):

@@ -22,6 +22,7 @@ def test_marks_give_the_agreement_and_leave_the_verdicts_on_record(local_team):
     assert list(client.results(run.id)) == results
     client.remove_mark(run.id, 2, 0)
     assert [mark.case for mark in client.marks(run.id)] == [0, 1, 3, 4]
+    assert [[mark.case for mark in client.marks(run.id, case=case)] for case in (0, 2, 3)] == [[0], [], [3]]
 
 
 def test_a_mark_needs_a_verdict_and_must_say_what_it_should_be(local_team):

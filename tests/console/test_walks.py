@@ -69,6 +69,7 @@ def test_from_a_chat_to_a_saved_test(page, local_team):
     expect(dialog.get_by_label("Remove the tag scripted")).to_be_visible()
     press(dialog, "Try this test")
     expect(dialog.locator("#trial")).to_contain_text(ANSWER)
+    assert [each.preview for each in local_team.client.conversation_traces(agent, "c 1?").results] == [True]
     assert serious_faults(page) == []
     press(dialog, "Save test")
 

@@ -3,7 +3,7 @@ import pytest
 from greenroom import NewPreview, NotFound
 from tests.conversations import traffic
 from tests.erasure.searching import echo, holding, planted
-from tests.forecaster.traffic import steady
+from tests.forecaster.traffic import conversation, steady
 from tests.support import eventually, replay
 
 
@@ -50,6 +50,38 @@ def test_the_copies_of_a_deleted_test_go_and_the_conversation_cannot_be_sent_aga
     assert [each.id for each in client.conversations(agent)] == ["c2"]
     with pytest.raises(NotFound):
         client.conversation(agent, "c1")
+
+
+def test_a_test_saved_from_a_draft_goes_with_any_of_its_sources_and_so_do_its_results(stack, team):
+    client, text, agent = team.client, planted(), team.agent(replay(id="other"))
+    client.add_conversations(agent, [conversation(name, text) for name in ("c1", "c2")])
+    forecast = client.wait_for_forecast(agent, client.start_forecast(agent).id)
+    [test], last_source = client.save_drafts(agent, forecast.id, forecast.drafts), forecast.drafts[0].sources[1]
+    client.edit_test(agent, test.id, replay(text, "Is polite."), version=1)
+    run = client.wait(team.start(agent)).id
+    copy = client.wait(team.start(agent, label="copy", tests=[replay(text)])).id
+
+    traces = client.conversation_traces(agent, last_source)
+    client.erase_conversation(agent, last_source)
+
+    assert (traces.tests, {each.run_id: each.cases for each in traces.results}) == ([test.id], {run: [1], copy: [0]})
+    assert [each.id for each in client.tests(agent)] == ["other"]
+    assert [bool(each.transcript) for each in (*client.results(run), *client.results(copy))] == [True, False, False]
+    client.erase_conversation(agent, forecast.drafts[0].sources[0])
+    assert holding(stack, text) == set()
+
+
+def test_the_preview_of_an_answer_that_was_not_saved_goes_with_its_conversation(local_stack, local_team):
+    client, text = local_team.client, planted()
+    agent = traffic.agent_with(local_team, traffic.customer(text), traffic.agent())
+    preview = NewPreview(test=replay(text), conversation_id="c1")
+    client.preview(agent, preview)
+
+    client.erase_conversation(agent, "c1")
+
+    with pytest.raises(NotFound):
+        client.preview(agent, preview)
+    assert holding(local_stack, text) == set()
 
 
 def test_an_active_run_ends_its_erased_cases_and_finishes_the_others(local_stack, local_team):

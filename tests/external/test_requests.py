@@ -5,6 +5,7 @@ from aiohttp import web
 
 from benchmarks.scripted_model import calling, completion
 from greenroom import ReplayTest
+from greenroom_common.api.endpoints import Endpoint
 from tests.external.bots import ANSWER, BODY, chunk, events, simulation, streamed
 from tests.support import Gate, replay
 
@@ -106,6 +107,13 @@ def test_a_session_can_travel_in_a_header(bot, ask):
 
     first, second = (call.request.headers["X-Session"] for call in bot.calls)
     assert (result.outcome, first) == ("passed", second)
+
+
+@pytest.mark.parametrize("value", ["$history", "$message", "id=$session"])
+@pytest.mark.parametrize("body", [None, BODY])
+def test_a_header_cannot_hold_a_placeholder_that_would_not_be_filled_in(bot, value, body):
+    with pytest.raises(ValueError, match="only placeholder for a header"):
+        Endpoint(url=bot.url, acts="never", body=body, headers={"X-Chat": value})
 
 
 def test_a_session_path_that_matches_nothing_is_an_error(bot, ask):

@@ -1,10 +1,10 @@
 import pytest
 from aiohttp import web
 
-from greenroom import Greenroom, Invalid, NotFound
+from greenroom import AgentConfig, Conflict, Greenroom, Invalid, NotFound
 from tests import stacks
 from tests.forecaster.traffic import RECALL, conversation, steady, topics_of
-from tests.support import eventually
+from tests.support import eventually, replay
 
 
 def forecast_of(team, conversations):
@@ -15,13 +15,46 @@ def forecast_of(team, conversations):
 
 def test_saved_drafts_cover_their_topics_in_the_next_forecast(team):
     first = forecast_of(team, steady("hours", "gluten"))
-    team.client.import_tests(first.agent_id, [draft.as_test() for draft in first.drafts])
+    team.client.save_drafts(first.agent_id, first.id, first.drafts)
     second = team.client.wait_for_forecast(first.agent_id, team.client.start_forecast(first.agent_id).id)
 
     assert (first.status, first.conversations, first.coverage, first.usage.calls) == ("finished", 18, 0, 2)
     assert sorted(topics_of(first.drafts)) == ["gluten", "hours"]
     assert (second.status, second.coverage, second.drafts, second.usage.calls) == ("finished", 1, [], 0)
     assert [each.id for each in team.client.forecasts(first.agent_id)] == [second.id, first.id]
+
+
+def test_saving_a_draft_again_replaces_nothing_and_saves_none_of_the_others(local_team):
+    client, forecast = local_team.client, forecast_of(local_team, steady("hours", "gluten"))
+    agent, (first, second) = forecast.agent_id, forecast.drafts
+    edited = first.model_copy(update={"expectation": "Says 7:00 to 13:00."})
+    [test] = client.save_drafts(agent, forecast.id, [edited], "once")
+
+    assert client.save_drafts(agent, forecast.id, [edited], "once") == [test]
+    with pytest.raises(Invalid, match="Idempotency-Key"):
+        client.save_drafts(agent, forecast.id, [edited, second], "once")
+    with pytest.raises(Conflict, match=test.id):
+        client.save_drafts(agent, forecast.id, [second, first])
+    with pytest.raises(Invalid, match="no draft 'other'"):
+        client.save_drafts(agent, forecast.id, [second, first.model_copy(update={"id": "other"})])
+    assert [each.definition.expectation for each in client.tests(agent)] == ["Says 7:00 to 13:00."]
+
+    client.delete_test(agent, test.id)
+    assert len(client.save_drafts(agent, forecast.id, forecast.drafts)) == 2
+
+
+def test_a_forecast_can_bring_an_agent_and_tests_and_saves_neither(local_team):
+    client, hours = local_team.client, steady("hours")
+    agent = local_team.agent(instructions="Saved facts.")
+    client.add_conversations(agent, steady("hours", "gluten"))
+    before = client.agent(agent)
+    brought = AgentConfig(name="new", model=local_team.model.name, instructions="Brought facts.")
+
+    started = client.start_forecast(agent, agent=brought, tests=[replay(hours[0].messages[0].text)])
+
+    assert topics_of(client.wait_for_forecast(agent, started.id).drafts) == ["gluten"]
+    assert [asked.data["agent_instructions"] for asked in local_team.model.calls("draft")] == ["Brought facts."]
+    assert client.agent(agent) == before
 
 
 def test_phone_internal_and_old_chats_never_contribute_nor_do_the_agents_answers(local_team):
@@ -72,6 +105,8 @@ def test_a_repeated_start_makes_one_forecast_that_only_its_agent_has(local_team)
     assert len(local_team.model.asked) == 1
     with pytest.raises(Invalid):
         client.start_forecast(agent, days=7, idempotency_key="once")
+    with pytest.raises(Invalid):
+        client.start_forecast(agent, idempotency_key="once", tests=[replay()])
     with pytest.raises(NotFound):
         client.forecast(local_team.agent(), forecast_id)
 

@@ -22,6 +22,9 @@ BODIES = {
     "add_conversations": {"conversations": [conversation().model_dump(mode="json")]},
     "draft_from_answer": _ANSWER,
     "save_answer": {**_ANSWER, "expectation": "Gives the hours."},
+    "save_drafts": {
+        "drafts": [{"id": "draft_1", **{key: _TEST[key] for key in ("conversation", "expectation", "tags")}}]
+    },
     "suggest": {"want": "tags", "conversation": _TEST["conversation"]},
     "open_chat": {"text": "Hello"},
     "send_chat_message": {"text": "Hello"},

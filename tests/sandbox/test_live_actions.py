@@ -1,8 +1,8 @@
 import pytest
 
-from benchmarks.scripted_model import calling
+from benchmarks.scripted_model import calling, verdicts
 from greenroom import Invalid
-from tests.sandbox.acting import action, calls, connection, uses
+from tests.sandbox.acting import action, calls, connection, simulation, uses
 from tests.sandbox.shop import Arrival
 from tests.support import replay
 
@@ -77,6 +77,33 @@ def test_repeating_a_live_action_needs_allow_real_actions(local_team, shop):
 
     local_team.run(agent, settings={**settings, "allow_real_actions": True})
     assert len(shop.arrived) == 3
+
+
+def test_repeating_a_simulation_with_a_live_get_needs_allow_real_actions(local_team, shop):
+    local_team.model.script = calls(("look_up", {"order": "1"}))
+    tests = simulation(id="live", allow_read_only=True), simulation(id="simulated")
+    agent = local_team.agent(*tests, tools=[action(shop, "look_up", method="GET")])
+
+    with pytest.raises(Invalid, match="look_up for real"):
+        local_team.start(agent, settings={"repeats": 3})
+    local_team.run(agent, settings={"repeats": 3}, test_ids=["simulated"])
+    local_team.run(local_team.agent(*tests, tools=[action(shop, "look_up", method="POST")]), settings={"repeats": 3})
+    assert shop.arrived == []
+
+    local_team.run(agent, settings={"repeats": 3, "allow_real_actions": True})
+    assert len(shop.arrived) == 3
+
+
+def test_a_simulations_live_get_is_not_sent_again_to_confirm_a_flip(local_team, shop):
+    agent = local_team.agent(simulation(allow_read_only=True), tools=[action(shop, "look_up", method="GET")])
+    client, looking = local_team.client, calls(("look_up", {"order": "1"}))
+    local_team.model.script = looking
+    baseline = client.wait(local_team.start(agent)).id
+    local_team.model.script = lambda call: verdicts(call, "not_met") if call.purpose == "verdicts" else looking(call)
+
+    [flip] = client.flips(client.wait(local_team.start(agent, baseline=baseline)).id)
+
+    assert (flip.obstacle, len(shop.arrived)) == ("real_actions", 2)
 
 
 @pytest.mark.parametrize("broken", ['{"order": ', "[1]", "null", '{"order": NaN}'])

@@ -9,7 +9,7 @@ from uv import find_uv_bin
 
 from greenroom_cli.programs.cache import cached
 from greenroom_cli.programs.child import child
-from greenroom_cli.programs.conda import _install as install_from_conda
+from greenroom_cli.programs.conda import install as install_from_conda
 
 NODE = "24.16.0"
 PROMPTFOO = "0.126.0"

@@ -10,7 +10,7 @@ from greenroom_common.api.conversations import AnswerPlace, AnswerToSave, RealCo
 from greenroom_common.api.endpoints import Endpoint
 from greenroom_common.api.erasure import ConversationTraces, TracedForecast, TracedResults
 from greenroom_common.api.events import CaseFinishedEvent, RunEvent, RunFinishedEvent, RunStartedEvent
-from greenroom_common.api.forecasts import Draft, Forecast
+from greenroom_common.api.forecasts import Draft, DraftToSave, Forecast
 from greenroom_common.api.organisations import NewOrganisation, OrganisationLimits, OrganisationSettings
 from greenroom_common.api.problems import (
     Conflict,
@@ -46,6 +46,7 @@ __all__ = [
     "ConversationTraces",
     "Deployment",
     "Draft",
+    "DraftToSave",
     "EditedMeanwhile",
     "Endpoint",
     "Exhausted",

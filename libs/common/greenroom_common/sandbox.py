@@ -1,9 +1,9 @@
 """The one table that decides what a tool does in a test. Pure."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from greenroom_common.api.agents import AgentConfig
+from greenroom_common.api.runs import RunSettings
 from greenroom_common.api.tests import TestKind
 from greenroom_common.api.tools import BUILT_IN_KINDS, Platform, Tool, ToolMode, ToolOption, Treatment
 
@@ -56,12 +56,23 @@ def takes_real_actions(tool: Tool) -> bool:
     return tool.kind in _ACTIONS and tool.url is not None and not tool.personal_login
 
 
-def acting_kinds(agent: AgentConfig, modes: Mapping[str, ToolMode]) -> list[TestKind]:
+def read_only_actions(agent: AgentConfig, platform: Platform) -> list[str]:
+    """The actions that a simulation with `allow_read_only` takes for real."""
+    case = Circumstances("simulation", can_search=False, allow_read_only=True)
+    actions = filter(takes_real_actions, tools_of(agent, platform))
+    return [tool.name for tool in actions if treatment(tool, case) == "live"]
+
+
+def acting_kinds(agent: AgentConfig, settings: RunSettings, *, allow_read_only: bool) -> list[TestKind]:
+    """`allow_read_only` is whether any of the run's simulations has it."""
     if agent.acts_for_real:
         return ["replay", "simulation"]
-    return (
-        ["replay"] if any(takes_real_actions(tool) and modes.get(tool.name) == "live" for tool in agent.tools) else []
-    )
+    kinds: list[TestKind] = []
+    if any(takes_real_actions(tool) and settings.tools.get(tool.name) == "live" for tool in agent.tools):
+        kinds.append("replay")
+    if allow_read_only and read_only_actions(agent, settings.simulation_platform):
+        kinds.append("simulation")
+    return kinds
 
 
 def tools_of(agent: AgentConfig, platform: Platform) -> list[Tool]:

@@ -7,6 +7,7 @@ from greenroom_common.api.problems import NotFound
 from greenroom_common.jobs.erasing import Eraser
 from greenroom_common.messages.erasures import SomeDocuments, WholeAgent, WholeConversation, WholeOrganisation
 from greenroom_common.requests.catalog import FindAgent
+from greenroom_common.requests.erasure import TraceTests
 from greenroom_common.storage.documents import DocumentStore
 
 
@@ -22,6 +23,10 @@ class Erasing:
         eraser.on(WholeAgent, self._remove_agent)
         eraser.on(SomeDocuments, self._remove_documents)
         eraser.announces(WholeConversation, WholeAgent, WholeOrganisation)
+
+    async def trace(self, request: TraceTests) -> list[str]:
+        agent = FindAgent(organisation_id=request.organisation_id, agent_id=request.agent_id)
+        return [test.id for test in (await self._records.load(agent)).made_from(request.conversation_id)]
 
     async def _remove_conversation(self, organisation_id: str, target: WholeConversation) -> None:
         agent = FindAgent(organisation_id=organisation_id, agent_id=target.agent_id)

@@ -3,7 +3,7 @@ from collections.abc import AsyncIterator, Sequence
 from greenroom_catalog.domain import freezing
 from greenroom_catalog.domain.freezing import Halves
 from greenroom_catalog.domain.record import AgentRecord, TestEntry, TestLimits, require_within_limits
-from greenroom_catalog.domain.run_settings import resolve_settings, run_options
+from greenroom_catalog.domain.run_settings import require_repeats_allowed, resolve_settings, run_options
 from greenroom_catalog.records import AgentRecords
 from greenroom_catalog.saved_tests import size_of
 from greenroom_common import sandbox
@@ -36,10 +36,7 @@ class Freezer:
 
         async def measure(record: AgentRecord) -> tuple[int, int]:
             brought, entries = self._choose(new, record)
-            saved = await self._records.definitions(
-                request.organisation_id, [each for each in entries if each.kind == "simulation"]
-            )
-            turns = sum(test.max_turns for test in (*brought, *saved) if isinstance(test, SimulationTest))
+            turns = sum(test.max_turns for test in await self._simulations(request.organisation_id, brought, entries))
             return (len(brought) + len(entries)) * new.settings.repeats, turns * new.settings.repeats
 
         return await self._records.reading(request, measure)
@@ -52,6 +49,11 @@ class Freezer:
         agent = request.agent or await self._records.config(request.organisation_id, current)
         brought, entries = self._choose(request, record)
         kinds = {test.kind for test in brought} | {entry.kind for entry in entries}
+        settings = resolve_settings(request.settings, agent, kinds, can_search=self._can_search)
+        actions = sandbox.read_only_actions(agent, settings.simulation_platform)
+        simulations = await self._simulations(request.organisation_id, brought, entries) if actions else []
+        if allow_read_only := any(test.allow_read_only for test in simulations):
+            require_repeats_allowed(request.settings, actions[0])
         folder = f"{request.owner}/{new_id('inputs')[:15]}"
         inputs = FrozenInputs(
             agent_id=record.id,
@@ -59,14 +61,15 @@ class Freezer:
             agent_ref=f"{folder}/agent" if request.agent else current.ref,
             agent_model=agent.model,
             external=agent.endpoint is not None,
-            acting_kinds=sandbox.acting_kinds(agent, request.settings.tools),
-            settings=resolve_settings(request.settings, agent, kinds, can_search=self._can_search),
+            acting_kinds=sandbox.acting_kinds(agent, settings, allow_read_only=allow_read_only),
+            settings=settings,
             folder=folder,
             tests=[],
         )
         bodies = {inputs.agent_ref: encode(request.agent)} if request.agent else {}
         await self._documents.unclaimed.note(request.organisation_id, folder)
-        async for portion in self._parted(request.organisation_id, freezing.part_brought(record, brought), entries):
+        parted = freezing.part_brought(record, brought, request.drafted_from) if brought else []
+        async for portion in self._parted(request.organisation_id, parted, entries):
             for halves in portion:
                 ref = inputs.test_ref(len(inputs.tests))
                 bodies |= {script_ref(ref): halves.script, rubric_ref(ref): halves.rubric}
@@ -88,6 +91,14 @@ class Freezer:
         freezing.require_runnable(len(brought) + len(entries), request.settings.repeats)
         return brought, entries
 
+    async def _simulations(
+        self, organisation_id: str, brought: Sequence[TestDefinition], entries: Sequence[TestEntry]
+    ) -> list[SimulationTest]:
+        saved = await self._records.definitions(
+            organisation_id, [each for each in entries if each.kind == "simulation"]
+        )
+        return [test for test in (*brought, *saved) if isinstance(test, SimulationTest)]
+
     async def _parted(
         self, organisation_id: str, brought: Sequence[Halves], entries: Sequence[TestEntry]
     ) -> AsyncIterator[Sequence[Halves]]:
@@ -96,6 +107,6 @@ class Freezer:
         for portion in in_portions(entries, size_of):
             definitions = await self._records.definitions(organisation_id, portion)
             yield [
-                freezing.part(test, entry.version, entry.conversation_id)
+                freezing.part(test, entry.version, entry.conversation_id, entry.drafted_from)
                 for entry, test in zip(portion, definitions, strict=True)
             ]

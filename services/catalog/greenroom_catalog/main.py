@@ -33,14 +33,14 @@ async def running(infrastructure: Infrastructure) -> AsyncIterator[Handlers]:
     tests = SavedTests(records, limits)
     conversations = Conversations(store, records, tests)
     consume(infrastructure.bus, CONVERSATION_INTAKE, "catalog", conversations.on_intake)
-    Erasing(eraser, records, store, documents)
     handlers = handlers_in(
         Agents(records),
         tests,
         conversations,
         Imports(records, limits),
         Freezer(records, documents, limits, can_search=bool(settings.search_url)),
-        TrafficFreezer(records, store, documents),
+        TrafficFreezer(records, store, documents, limits),
+        Erasing(eraser, records, store, documents),
     )
     async with eraser.running():
         yield {**handlers, **eraser.handlers}

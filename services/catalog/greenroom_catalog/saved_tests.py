@@ -8,9 +8,11 @@ from greenroom_catalog.domain.importing import content_key
 from greenroom_catalog.domain.record import AgentRecord, OriginEntry, TestEntry, TestLimits
 from greenroom_catalog.records import AgentRecords, NewTexts
 from greenroom_common import clock
+from greenroom_common.api.forecasts import DraftToSave
 from greenroom_common.api.paging import BY_NUMBER, Page, in_portions
 from greenroom_common.api.problems import Invalid
-from greenroom_common.api.tests import Origin, SavedTest, TestDefinition
+from greenroom_common.api.tests import Origin, ReplayTest, SavedTest, TestDefinition
+from greenroom_common.digests import digest
 from greenroom_common.requests import catalog as requests
 
 
@@ -55,6 +57,14 @@ class SavedTests:
         entry = new_entry(texts, test.model_copy(update={"id": test.id or creation_id}), creation_id, origin)
         await self._records.change(request, texts, lambda record: rules.add_test(record, entry, self._limits))
         return await self._read(request, entry.id)
+
+    async def save_drafts(self, request: requests.SaveDrafts) -> Sequence[SavedTest]:
+        texts = NewTexts(request.agent_id)
+        entries = [_draft_entry(texts, request, place, draft) for place, draft in enumerate(request.drafts)]
+        await self._records.change(request, texts, lambda record: rules.add_drafts(record, entries, self._limits))
+        return await self._records.reading(
+            request, lambda record: self._shown(request, [record.test(entry.id) for entry in entries])
+        )
 
     async def get(self, request: requests.GetTest) -> SavedTest:
         return await self._read(request, request.test_id)
@@ -124,6 +134,17 @@ def new_entry(texts: NewTexts, test: TestDefinition, creation_id: str, origin: O
         creation_digest=definition.digest,
         created_at=now,
         updated_at=now,
+    )
+
+
+def _draft_entry(texts: NewTexts, request: requests.SaveDrafts, place: int, draft: DraftToSave) -> TestEntry:
+    if draft.id not in request.sources:
+        raise Invalid.field(f"drafts[{place}].id", f"This forecast has no draft {draft.id!r}")
+    test_id = f"test_{digest(request.forecast_id, draft.id)}"
+    test = ReplayTest(id=test_id, conversation=draft.conversation, expectation=draft.expectation, tags=draft.tags)
+    whole_request = digest(request.forecast_id, *(each.model_dump_json() for each in request.drafts))
+    return new_entry(texts, test, f"{request.creation_id}/{place}").model_copy(
+        update={"drafted_from": request.sources[draft.id], "creation_digest": whole_request}
     )
 
 

@@ -1,14 +1,16 @@
 """What the models that draft tests are given."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
 from greenroom_catalog.conversation_store import ASKED_CHARACTERS, ASKED_MESSAGES, ConversationStore
-from greenroom_catalog.domain.record import AgentRecord
+from greenroom_catalog.domain.record import AgentRecord, TestLimits, require_within_limits
 from greenroom_catalog.records import AgentRecords
 from greenroom_catalog.saved_tests import size_of
 from greenroom_common import clock
+from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.paging import in_portions
 from greenroom_common.api.tests import ReplayTest, TestDefinition
 from greenroom_common.ids import new_id
@@ -27,7 +29,10 @@ TRAFFIC_LIFE = timedelta(hours=6)
 
 
 class TrafficFreezer:
-    def __init__(self, records: AgentRecords, conversations: ConversationStore, documents: DocumentStore) -> None:
+    def __init__(
+        self, records: AgentRecords, conversations: ConversationStore, documents: DocumentStore, limits: TestLimits
+    ) -> None:
+        self._limits = limits
         self._records = records
         self._conversations = conversations
         self._documents = documents
@@ -36,18 +41,23 @@ class TrafficFreezer:
         return await self._context(request, await self._records.load(request))
 
     async def freeze(self, request: FreezeTraffic) -> FrozenTraffic:
+        new = request.new
+        kinds = [test.kind for test in new.tests]
+        require_within_limits(kinds, self._limits, grown=set(kinds))
+
         async def tested_and_context(record: AgentRecord) -> tuple[list[str], list[str], DraftingContext]:
             tested = [
                 _asks(test)
                 for portion in in_portions(record.tests, size_of)
                 for test in await self._records.definitions(request.organisation_id, portion)
             ]
-            sources = sorted({test.conversation_id for test in record.tests if test.conversation_id})
-            return tested, sources, await self._context(request, record)
+            sources = sorted({each for test in record.tests for each in test.conversation_ids})
+            context = await self._context(request, record, new.agent, new.tests)
+            return [*tested, *map(_asks, new.tests)], sources, context
 
         tested, sources, context = await self._records.reading(request, tested_and_context)
         until = clock.now()
-        since = until - timedelta(days=request.days)
+        since = until - timedelta(days=new.days)
         total, asked = await self._conversations.sample(request, since, until + LEEWAY, SAMPLE)
         ref = f"{request.owner}/{new_id('traffic')}" if asked else None
         if ref:
@@ -58,9 +68,16 @@ class TrafficFreezer:
             await self._documents.put(request.organisation_id, {ref: encode(traffic)}, expires_at)
         return FrozenTraffic(agent_id=request.agent_id, ref=ref, conversations=total, since=since, until=until)
 
-    async def _context(self, request: AgentRequest[Any], record: AgentRecord) -> DraftingContext:
-        agent = await self._records.config(request.organisation_id, record.revisions[-1].config)
+    async def _context(
+        self,
+        request: AgentRequest[Any],
+        record: AgentRecord,
+        agent: AgentConfig | None = None,
+        brought: Sequence[TestDefinition] = (),
+    ) -> DraftingContext:
+        agent = agent or await self._records.config(request.organisation_id, record.revisions[-1].config)
         tags = Counter(tag for test in record.tests for tag in test.tags)
+        tags.update(tag for test in brought for tag in test.tags)
         return DraftingContext(
             agent_model=agent.model,
             instructions="\n".join([agent.instructions, *agent.guardrails])[:INSTRUCTION_CHARACTERS],

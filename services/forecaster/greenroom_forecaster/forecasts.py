@@ -45,7 +45,7 @@ class Forecasts:
         row = await self._row(request)
         if request.traffic.ref and request.traffic.ref != row.get("traffic_ref"):  # a repeat has frozen its own
             await self._documents.erase(request.organisation_id, request.traffic.ref)
-        require_same_request(str(row["days"]), str(request.days))
+        require_same_request(row.get("request_digest", ""), request.request_digest)
         await self._send(row)
         return await self._whole(row)
 
@@ -138,6 +138,7 @@ def _new_row(request: StartForecast) -> Row:
         "agent_id": request.agent_id,
         "created_at": clock.now(),
         "expires_at": request.expires_at,
+        "request_digest": request.request_digest,
         "days": request.days,
         "conversations": request.traffic.conversations,
         "sources": [],

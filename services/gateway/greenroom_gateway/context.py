@@ -11,7 +11,6 @@ from greenroom_common.api.paging import MOST_ITEMS, Paging
 from greenroom_common.api.problems import EditedMeanwhile, Invalid, PreconditionRequired
 from greenroom_common.digests import digest
 from greenroom_common.ids import new_id
-from greenroom_common.messages.inputs import DraftingContext
 from greenroom_common.meter.meter import Meter
 from greenroom_common.requests import base as port
 from greenroom_common.settings import Settings
@@ -63,10 +62,10 @@ class Call:
         own, defaults = organisation.settings, self.gateway.settings
         return HelperModels(own.judge_model or defaults.judge_model, own.customer_model or defaults.customer_model)
 
-    async def drafting_model(self, context: DraftingContext) -> str:
+    async def drafting_model(self, agent_model: str | None) -> str:
         """The judge's model also drafts. Only a local stack falls back on the agent's."""
         model = self.helper_models(await self.organisation()).judge or (
-            context.agent_model if self.gateway.settings.local else None
+            agent_model if self.gateway.settings.local else None
         )
         if model is None:
             raise Invalid.field(

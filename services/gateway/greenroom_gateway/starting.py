@@ -11,7 +11,7 @@ from greenroom_common.api.problems import Invalid
 from greenroom_common.api.results import Result
 from greenroom_common.api.runs import NewPreview, NewRun, Run
 from greenroom_common.digests import digest
-from greenroom_common.requests.catalog import FreezeInputs
+from greenroom_common.requests.catalog import FreezeInputs, GetConversation
 from greenroom_common.requests.orchestrator import AwaitPreview, FindRepeatedStart, StartRun
 from greenroom_common.storage.documents import encode
 from greenroom_gateway.context import Call
@@ -25,7 +25,11 @@ async def start_run(call: Call, agent_id: str, new: NewRun, key: str | None) -> 
 
 
 async def preview(call: Call, agent_id: str, new: NewPreview, key: str | None) -> Result:
-    inputs = {"tests": [new.test]} if new.test else {"test_ids": [new.test_id]}
+    inputs: dict[str, Any] = {"tests": [new.test]} if new.test else {"test_ids": [new.test_id]}
+    if new.conversation_id:
+        # One that has been erased would never be erased again.
+        await call.ask(GetConversation, agent_id=agent_id, conversation_id=new.conversation_id)
+        inputs["drafted_from"] = [new.conversation_id]
     try:
         run = await _start(call, agent_id, new, inputs, key, expires_at=clock.now() + PREVIEW_LIFE)
     except Invalid as refusal:

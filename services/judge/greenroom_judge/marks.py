@@ -51,7 +51,8 @@ class Marks:
     async def of_run(self, request: ListMarks) -> Page[Mark]:
         folder, paging = f"{request.organisation_id}/{request.run_id}", request.paging
         span = {**mongo.under(folder), "$gt": f"{folder}/{paging.position(BY_NAME) or ''}"}
-        rows = await self._rows.find({"_id": span}).sort("_id").limit(paging.limit + 1).to_list()
+        wanted = {"_id": span} if request.case is None else {"_id": span, "case": request.case}
+        rows = await self._rows.find(wanted).sort("_id").limit(paging.limit + 1).to_list()
         marks, cursor = paging.cut([Mark.model_validate(row, extra="ignore") for row in rows], _place)
         return Page[Mark](items=marks, next_cursor=cursor)
 

@@ -1,5 +1,7 @@
 """Finds what a run is to be compared with."""
 
+import re
+
 from greenroom_common import sandbox
 from greenroom_common.api.comparisons import Tally
 from greenroom_common.api.problems import Invalid, NotFound
@@ -13,6 +15,7 @@ from greenroom_orchestrator.run_log import RunLog
 
 OWN_LABEL = "last"
 SEARCHED_RUNS = 200
+_RUN_ID = re.compile(r"run_[0-9a-f]{24}")
 
 
 class Baselines:
@@ -27,7 +30,7 @@ class Baselines:
             return None
         if isinstance(wanted, RecordedBaseline):
             return await self._from_a_report(request, wanted)
-        run = await (self._by_id if wanted.startswith("run_") else self._by_label)(request, wanted)
+        run = await (self._by_id if _RUN_ID.fullmatch(wanted) else self._by_label)(request, wanted)
         return _from_a_run(run) if run else None
 
     async def _by_id(self, request: StartRun, run_id: str) -> RunState | None:
@@ -60,13 +63,14 @@ class Baselines:
     async def _from_a_report(self, request: StartRun, recorded: RecordedBaseline) -> Baseline:
         agent_ref = f"{request.inputs.folder}/baseline-agent"
         await self._documents.put(request.organisation_id, {agent_ref: encode(recorded.agent)})
+        allow_read_only = any(test.allow_read_only for test in request.inputs.tests)
         return Baseline(
             run_id=recorded.run_id,
             settings=recorded.settings,
             judge_model=recorded.judge_model,
             agent_ref=agent_ref,
             external=recorded.agent.endpoint is not None,
-            acting_kinds=sandbox.acting_kinds(recorded.agent, recorded.settings.tools),
+            acting_kinds=sandbox.acting_kinds(recorded.agent, recorded.settings, allow_read_only=allow_read_only),
             tests=recorded.tests,
         )
 

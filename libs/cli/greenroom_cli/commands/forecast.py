@@ -2,9 +2,8 @@ from argparse import Namespace
 
 from greenroom_cli.environment import read_settings
 from greenroom_cli.reports.forecast_table import print_forecast
-from greenroom_cli.reports.imports import import_in_words
 from greenroom_cli.reports.outputs import STANDARD_OUTPUT, Outputs
-from greenroom_cli.secrets import provide_secrets
+from greenroom_cli.running import agent_named
 from greenroom_cli.stack.access import connection
 from greenroom_cli.suites.conversations import conversations_in
 from greenroom_cli.suites.suite import read_suite
@@ -18,13 +17,10 @@ def main(arguments: Namespace) -> int:
     conversations = conversations_in(arguments.conversations) if arguments.conversations else []
     outputs = Outputs(arguments, [arguments.suite, arguments.tests, arguments.conversations])
     with connection(arguments.server, read_settings(), needs_model=True) as client:
-        # A forecast reads the saved agent and its saved tests.
-        provide_secrets(client, suite.agent, suite.secret_values)
-        imported = client.push(suite.agent, suite.tests)
-        say(import_in_words(imported))
-        agent_id = imported.agent.id
+        agent_id = agent_named(client, suite.agent)
         say(f"Conversations saved: {client.add_conversations(agent_id, conversations)}. Forecasting.")
-        forecast = client.wait_for_forecast(agent_id, client.start_forecast(agent_id, arguments.days).id)
+        started = client.start_forecast(agent_id, arguments.days, agent=suite.agent, tests=suite.tests)
+        forecast = client.wait_for_forecast(agent_id, started.id)
     outputs.write_json(forecast)
     if forecast.status == "failed":
         complain(forecast.detail or "The forecast failed.")

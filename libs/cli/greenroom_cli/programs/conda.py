@@ -23,7 +23,7 @@ def locate(binary: str, specs: Sequence[str]) -> Path:
         return Path(installed).absolute()
     # Machines of different kinds can share a home folder.
     digest = hashlib.sha256(repr((sys.platform, platform.machine(), sorted(specs))).encode()).hexdigest()
-    prefix = cached(f"{binary}-{digest[:8]}", binary, lambda folder: _install(binary, specs, folder))
+    prefix = cached(f"{binary}-{digest[:8]}", binary, lambda folder: install(binary, specs, folder))
     return prefix / "bin" / binary
 
 
@@ -41,7 +41,7 @@ def _is_suitable(program: str, oldest: tuple[int, int] | None) -> bool:
     return version is not None and (int(version[1]), int(version[2] or 0)) >= oldest
 
 
-def _install(binary: str, specs: Sequence[str], prefix: Path) -> None:
+def install(binary: str, specs: Sequence[str], prefix: Path) -> None:
     try:
         _run_installer(specs, prefix)
     except Exception as error:  # rattler's errors have no common base

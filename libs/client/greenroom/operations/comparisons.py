@@ -33,8 +33,8 @@ class ComparisonOperations:
     def remove_mark(self, run_id: str, case: int, requirement: int) -> None:
         self._api.send("DELETE", path("runs", run_id, "results", case, "marks", requirement))
 
-    def marks(self, run_id: str) -> Iterator[Mark]:
-        return self._api.pages(Mark, path("runs", run_id, "marks"))
+    def marks(self, run_id: str, *, case: int | None = None) -> Iterator[Mark]:
+        return self._api.pages(Mark, path("runs", run_id, "marks"), case=case)
 
     def agreement(self) -> list[Agreement]:
         return self._api.call(list[Agreement], "GET", path("judge", "agreement"))

@@ -42,6 +42,9 @@ class Endpoint(Shape):
 
     @model_validator(mode="after")
     def _can_be_spoken_to(self) -> Self:
+        for name, value in self.headers.items():
+            if value != "$session" and any(each in value for each in PLACEHOLDERS):
+                raise invalid("The only placeholder for a header is $session, as its whole value", "headers", name)
         if self.body is None:
             for field in ("reply", "tool_calls", "done"):
                 if getattr(self, field):

@@ -18,7 +18,7 @@ class TracedForecast(Shape):
 
 class ConversationTraces(Shape):
     tests: list[str]
-    """The saved tests that were made from it."""
+    """The saved tests that were made from it, or from a forecast's draft that names it."""
     forecasts: list[TracedForecast]
     results: list[TracedResults]
     """Also those of tests that have since been deleted."""

@@ -1,13 +1,15 @@
 """Drafts of what customers will probably ask next."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from greenroom_common.api.base import Shape
+from greenroom_common.api.agents import AgentConfig
+from greenroom_common.api.base import Shape, require_distinct
 from greenroom_common.api.outcomes import NO_USAGE, Usage
-from greenroom_common.api.tests import Conversation, Expectation, ReplayTest, Tags
+from greenroom_common.api.runs import MOST_CASES
+from greenroom_common.api.tests import Conversation, Expectation, Tags, TestDefinition
 
 ForecastStatus = Literal["running", "finished", "failed"]
 Trend = Literal["rising", "steady", "falling"]
@@ -16,6 +18,10 @@ Trend = Literal["rising", "steady", "falling"]
 class NewForecast(Shape):
     days: Annotated[int, Field(ge=1, le=365)] = 30
     """How far back a conversation counts as recent."""
+    agent: AgentConfig | None = None
+    """Gives the facts in place of the saved revision, and is not saved."""
+    tests: Annotated[list[TestDefinition], Field(max_length=MOST_CASES)] = []
+    """Cover their topics as the saved tests do, and are not saved."""
 
 
 class ForecastTopic(Shape):
@@ -30,20 +36,31 @@ class ForecastTopic(Shape):
     draft_id: str | None = None
 
 
-class Draft(Shape):
-    """A model's proposal for a test. Nothing has been saved."""
+class DraftToSave(Shape):
+    """One of a forecast's drafts, as it was proposed or edited."""
 
     id: str
     conversation: Conversation
     expectation: Expectation
     tags: Tags
+
+
+class SelectedDrafts(Shape):
+    drafts: Annotated[list[DraftToSave], Field(min_length=1, max_length=100)]
+
+    @model_validator(mode="after")
+    def _each_once(self) -> Self:
+        require_distinct([draft.id for draft in self.drafts], "drafts", "id")
+        return self
+
+
+class Draft(DraftToSave):
+    """A model's proposal for a test. Nothing has been saved."""
+
     sources: list[str]
     """Ids of conversations behind it, the most typical first."""
     share: float
     trend: Trend
-
-    def as_test(self) -> ReplayTest:
-        return ReplayTest(conversation=self.conversation, expectation=self.expectation, tags=self.tags)
 
 
 class ForecastSummary(Shape):

@@ -123,11 +123,15 @@ class NewPreview(Shape):
     settings: RequestedSettings = RequestedSettings()
     test_id: ChosenId | None = None
     test: TestDefinition | None = None
+    conversation_id: ChosenId | None = None
+    """The conversation that an unsaved `test` was made from. Erasing it then erases this preview's texts."""
 
     @model_validator(mode="after")
     def _one_test_once(self) -> Self:
         if (self.test is None) == (self.test_id is None):
             raise invalid("Give either `test` or `test_id`", "test")
+        if self.conversation_id and self.test_id:
+            raise invalid("Goes with `test`: a saved test knows where it came from", "conversation_id")
         if self.settings.repeats != 1:
             raise invalid("A preview runs its test once; `settings.repeats` must be 1", "settings", "repeats")
         return self

@@ -22,13 +22,13 @@ class Traffic(Shape):
     asked: list[Asked]
     """An even sample of the period, if it holds too many."""
     tested: list[str]
-    """What each saved test asks: its customer's messages, or a simulation's goal."""
+    """What each test asks: its customer's messages, or a simulation's goal."""
     instructions: str
     """The start of the agent's own, as the one source of facts."""
     tags: list[str]
-    """Those that the saved tests use."""
+    """Those that the tests use."""
     tested_from: list[str] = []
-    """The conversations that saved tests were made from."""
+    """The conversations that those tests were made from."""
 
     def quotes(self, conversation_id: str) -> bool:
         return conversation_id in self.tested_from or any(each.id == conversation_id for each in self.asked)

@@ -14,7 +14,13 @@ class FrozenTest(Shape):
     size: int
     """Bytes of text, so that a page of results can be bounded before it is read."""
     conversation_id: str | None = None
-    """The one that it was made from, so that erasure finds this copy whatever becomes of the test."""
+    """The one that it was saved from, so that erasure finds this copy whatever becomes of the test."""
+    drafted_from: list[str] = []
+    """Likewise, the conversations behind a forecast's draft, or behind a test that the run brought."""
+    allow_read_only: bool = False
+
+    def came_from(self, conversation_id: str) -> bool:
+        return conversation_id == self.conversation_id or conversation_id in self.drafted_from
 
 
 class CurrentAgent(Shape):
@@ -49,7 +55,7 @@ class FrozenInputs(Shape):
 
     @cached_property
     def conversation_ids(self) -> list[str]:
-        return sorted({test.conversation_id for test in self.tests if test.conversation_id})
+        return sorted({each for test in self.tests for each in (test.conversation_id, *test.drafted_from) if each})
 
     def test_ref(self, index: int) -> str:
         return f"{self.folder}/{index}"

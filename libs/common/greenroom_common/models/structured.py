@@ -61,6 +61,14 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
             yield found
 
 
+def first_object_with(key: str, text: str, kind: type = object) -> dict[str, Any]:
+    """The first whose `key` holds a `kind`. Empty if there is none, or a repeated key makes the reply ambiguous."""
+    try:
+        return next((found for found in json_objects(text) if key in found and isinstance(found[key], kind)), {})
+    except RepeatedKey:
+        return {}
+
+
 def storable(text: str) -> str:
     """JSON escapes can spell half a surrogate pair, which no UTF-8 store accepts."""
     return text.encode(errors="replace").decode()

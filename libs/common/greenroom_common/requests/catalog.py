@@ -12,6 +12,7 @@ from greenroom_common.api.conversations import (
     Received,
     StoredConversation,
 )
+from greenroom_common.api.forecasts import DraftToSave, NewForecast
 from greenroom_common.api.paging import Page, Paging
 from greenroom_common.api.runs import NewRun, RequestedSettings, RunOptions
 from greenroom_common.api.suites import Imported, SuitePush, TestImport
@@ -109,6 +110,8 @@ class FreezeInputs(AgentRequest[FrozenInputs]):
     kind: TestKind | None = None
     agent: AgentConfig | None = None
     tests: list[TestDefinition] | None = None
+    drafted_from: list[str] = []
+    """Conversations that `tests` were made from."""
     expires_at: datetime | None = None
 
 
@@ -157,11 +160,19 @@ class SaveAnswer(AnswerRequest[SavedTest]):
     given: AnswerToSave
 
 
+class SaveDrafts(AgentRequest[list[SavedTest]]):
+    creation_id: str
+    forecast_id: str
+    drafts: list[DraftToSave]
+    sources: dict[str, list[str]]
+    """The conversations behind each of the forecast's drafts."""
+
+
 class GetDraftingContext(AgentRequest[DraftingContext]):
     pass
 
 
 class FreezeTraffic(AgentRequest[FrozenTraffic]):
     owner: str
-    days: int
+    new: NewForecast
     expires_at: datetime | None = None

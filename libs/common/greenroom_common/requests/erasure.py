@@ -31,6 +31,12 @@ class EraseInForecaster(Erase):
     service: ClassVar[str] = "forecaster"
 
 
+class TraceTests(Request[list[str]]):
+    service: ClassVar[str] = "catalog"
+    agent_id: str
+    conversation_id: str
+
+
 class TraceResults(Request[list[TracedResults]]):
     service: ClassVar[str] = "orchestrator"
     agent_id: str

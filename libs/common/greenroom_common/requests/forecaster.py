@@ -16,6 +16,7 @@ class StartForecast(ForecasterRequest[Forecast]):
     """`forecast_id` follows from the caller's idempotency key, so a repeat finds the first."""
 
     forecast_id: str
+    request_digest: str
     days: int
     traffic: FrozenTraffic
     model: str | None

@@ -32,6 +32,7 @@ class RemoveMark(VerdictRequest[None]):
 class ListMarks(JudgeRequest[Page[Mark]]):
     run_id: str
     paging: Paging
+    case: int | None = None
 
 
 class GetAgreement(JudgeRequest[list[Agreement]]):

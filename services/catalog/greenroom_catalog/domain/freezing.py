@@ -1,13 +1,13 @@
 """What a run takes from the catalog, and how a test is parted between the executor and the judge."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from greenroom_catalog.domain.record import AgentRecord, TestEntry
 from greenroom_common.api.problems import Invalid
 from greenroom_common.api.runs import MOST_CASES
-from greenroom_common.api.tests import Persona, ReplayTest, TestDefinition, TestKind
+from greenroom_common.api.tests import Persona, ReplayTest, SimulationTest, TestDefinition, TestKind
 from greenroom_common.digests import digest
 from greenroom_common.messages.documents import Rubric, Script
 from greenroom_common.messages.inputs import FrozenTest
@@ -20,7 +20,9 @@ class Halves:
     rubric: bytes
 
 
-def part(test: TestDefinition, version: int | None, conversation_id: str | None = None) -> Halves:
+def part(
+    test: TestDefinition, version: int | None, conversation_id: str | None = None, drafted_from: Sequence[str] = ()
+) -> Halves:
     assert test.id is not None
     shared = {"mocks": test.mocks, "checked_tools": sorted({tool for each in test.tool_checks for tool in each.tools})}
     if isinstance(test, ReplayTest):
@@ -40,16 +42,22 @@ def part(test: TestDefinition, version: int | None, conversation_id: str | None 
         tags=test.tags,
         size=len(script) + len(rubric),
         conversation_id=conversation_id,
+        drafted_from=drafted_from,
+        allow_read_only=isinstance(test, SimulationTest) and test.allow_read_only,
     )
     return Halves(facts, script, rubric)
 
 
-def part_brought(record: AgentRecord, tests: Sequence[TestDefinition]) -> list[Halves]:
-    """One with the id or the messages of a test that was saved from a conversation is a copy of that test."""
-    saved = [entry for entry in record.tests if entry.conversation_id]
-    by_id = {entry.id: entry.conversation_id for entry in saved}
-    by_text = {entry.text_key: entry.conversation_id for entry in saved}
-    return [part(test, None, by_id.get(test.id or "") or by_text.get(text_key(test))) for test in tests]
+def part_brought(record: AgentRecord, tests: Sequence[TestDefinition], drafted_from: Sequence[str]) -> list[Halves]:
+    """One with the id or the messages of a test that came from conversations is a copy of that test."""
+    by_id = {entry.id: entry.conversation_ids for entry in record.tests}
+    by_text = defaultdict[str, list[str]](list)
+    for entry in record.tests:
+        by_text[entry.text_key] += entry.conversation_ids
+    return [
+        part(test, None, None, sorted({*drafted_from, *by_id.get(test.id or "", ()), *by_text[text_key(test)]}))
+        for test in tests
+    ]
 
 
 def choose_saved(record: AgentRecord, ids: Sequence[str] | None, kind: TestKind | None) -> list[TestEntry]:

@@ -47,6 +47,8 @@ class TestEntry(Shape):
     content_key: str = ""
     """Equal for tests that differ in nothing but their ids."""
     origin: OriginEntry | None = None
+    drafted_from: list[str] = []
+    """The conversations behind the forecast's draft that it was saved from."""
     creation_id: str
     creation_digest: str
     created_at: datetime
@@ -58,6 +60,11 @@ class TestEntry(Shape):
     def conversation_id(self) -> str | None:
         kind, _, source_id = (self.origin.source if self.origin else "").partition("/")
         return source_id if kind == "conversation" else None
+
+    @property
+    def conversation_ids(self) -> list[str]:
+        """Erasing any of these deletes the test."""
+        return [each for each in (self.conversation_id, *self.drafted_from) if each]
 
 
 class DeletedTest(Shape):
@@ -107,6 +114,9 @@ class AgentRecord(Shape):
         """From the id of each saved answer to the id of its test."""
         return {test.origin.message_id: test.id for test in self.tests if test.origin and test.origin.source == source}
 
+    def made_from(self, conversation_id: str) -> list[TestEntry]:
+        return [test for test in self.tests if conversation_id in test.conversation_ids]
+
     def created_by(self, creation_id: str) -> TestEntry | None:
         return next((test for test in self.tests if test.creation_id == creation_id), None)
 
@@ -130,6 +140,15 @@ def add_test(record: AgentRecord, test: TestEntry, limits: TestLimits) -> AgentR
         require_unsaved(record.saved_from(test.origin.source).get(test.origin.message_id))
     record = with_new_tests(record, [test])
     require_within_limits((each.kind for each in record.tests), limits, grown={test.kind})
+    return record
+
+
+def add_drafts(record: AgentRecord, tests: Sequence[TestEntry], limits: TestLimits) -> AgentRecord:
+    """A draft's test always has the same id, so saving it again cannot replace what has been edited since."""
+    for test in tests:
+        if any(other.id == test.id and other.creation_id != test.creation_id for other in record.tests):
+            raise Conflict(f"One of these drafts has been saved already, as the test {test.id}.", test_id=test.id)
+        record = add_test(record, test, limits)
     return record
 
 
@@ -173,9 +192,8 @@ def remove_test(record: AgentRecord, test_id: str, expected: int | None) -> Agen
 
 
 def without_tests_from(record: AgentRecord, conversation_id: str) -> AgentRecord:
-    gone = [test for test in record.tests if test.conversation_id == conversation_id]
-    tests = [test for test in record.tests if test.conversation_id != conversation_id]
-    return remembering(record, gone).model_copy(update={"tests": tests})
+    tests = [test for test in record.tests if conversation_id not in test.conversation_ids]
+    return remembering(record, record.made_from(conversation_id)).model_copy(update={"tests": tests})
 
 
 def remembering(record: AgentRecord, gone: Sequence[TestEntry]) -> AgentRecord:

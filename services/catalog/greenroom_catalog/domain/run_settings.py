@@ -61,6 +61,11 @@ def _check_modes(requested: RequestedSettings, options: RunOptions) -> None:
             raise Invalid.field(field, f"The agent has no such tool on {options.platform}. It has: {known}")
         if mode not in tool.modes:
             raise Invalid.field(field, tool.unavailable or f"This tool can only be {' or '.join(tool.modes)}")
-        if mode == "live" and tool.real_actions and requested.repeats > 1 and not requested.allow_real_actions:
-            message = f"Each of the {requested.repeats} repeats would call {name} for real, so the run must allow that"
-            raise Invalid.field("settings.allow_real_actions", message)
+        if mode == "live" and tool.real_actions:
+            require_repeats_allowed(requested, name)
+
+
+def require_repeats_allowed(requested: RequestedSettings, live_action: str) -> None:
+    if (repeats := requested.repeats) > 1 and not requested.allow_real_actions:
+        message = f"Each of the {repeats} repeats would call {live_action} for real, so the run must allow that"
+        raise Invalid.field("settings.allow_real_actions", message)

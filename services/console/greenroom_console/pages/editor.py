@@ -63,7 +63,11 @@ def suggest(visit: Visiting, agent_id: str) -> Response:
 @router.post("/editor/try")
 def try_out(visit: Visiting, agent_id: str) -> Response:
     editing = Editing.typed(visit.form)
-    new = NewPreview(test=_definition(visit, agent_id, editing), settings=RunBlock(visit, agent_id).settings)
+    new = NewPreview(
+        test=_definition(visit, agent_id, editing),
+        conversation_id=editing.carried.get("conversation_id"),
+        settings=RunBlock(visit, agent_id).settings,
+    )
     return _show(visit, agent_id, editing, visit.api.preview(agent_id, new))
 
 

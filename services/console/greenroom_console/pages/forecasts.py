@@ -1,8 +1,7 @@
 from fastapi import APIRouter, Response
 
-from greenroom_common.api.forecasts import Draft, ForecastSummary
+from greenroom_common.api.forecasts import Draft, DraftToSave, ForecastSummary
 from greenroom_common.api.problems import Invalid
-from greenroom_common.api.tests import ReplayTest
 from greenroom_console.domain.addresses import url
 from greenroom_console.domain.form import Form
 from greenroom_console.visit import Visiting
@@ -26,15 +25,16 @@ def start(visit: Visiting, agent_id: str) -> Response:
 @router.post("/{forecast_id}/tests")
 def save_drafts(visit: Visiting, agent_id: str, forecast_id: str) -> Response:
     drafts = visit.api.forecast(agent_id, forecast_id).drafts
-    tests = [_edited(draft, visit.form) for draft in drafts if draft.id in visit.form.all("draft")]
-    if not tests:
+    selected = [_edited(draft, visit.form) for draft in drafts if draft.id in visit.form.all("draft")]
+    if not selected:
         raise Invalid.field("", visit._("Select at least one draft."))
-    visit.api.import_tests(agent_id, tests)
+    visit.api.save_drafts(agent_id, forecast_id, selected)
     return visit.go(url("agents", agent_id, "tests", done="drafts"))
 
 
-def _edited(draft: Draft, form: Form) -> ReplayTest:
-    return ReplayTest(
+def _edited(draft: Draft, form: Form) -> DraftToSave:
+    return DraftToSave(
+        id=draft.id,
         conversation=[*draft.conversation[:-1], {"role": "customer", "text": form[f"{draft.id}.text"]}],
         expectation=form[f"{draft.id}.expectation"],
         tags=form.all(f"{draft.id}.tag"),

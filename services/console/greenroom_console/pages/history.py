@@ -35,7 +35,7 @@ def show_run(visit: Visiting, run_id: str) -> Response:
 @router.get("/runs/{run_id}/results/{case}")
 def show_result(visit: Visiting, run_id: str, case: int) -> Response:
     run, result = visit.api.run(run_id), visit.api.result(run_id, case)
-    marks = {mark.requirement: mark for mark in visit.api.marks(run_id) if mark.case == case}
+    marks = {mark.requirement: mark for mark in visit.api.marks(run_id, case=case)}
     return visit.show("result", agent=visit.api.agent_summary(run.agent_id), run=run, result=result, marks=marks)
 
 

@@ -8,7 +8,7 @@ import regex
 from greenroom_common.api.results import Ending, Turn
 from greenroom_common.api.tests import MESSAGE_CHARACTERS, Persona
 from greenroom_common.models.calls import Completion, ModelCall, ReplySchema
-from greenroom_common.models.structured import TEXT, RepeatedKey, briefing, json_objects, object_of, storable
+from greenroom_common.models.structured import TEXT, briefing, first_object_with, object_of, storable
 from greenroom_common.prompts import prompt
 
 IDENTICAL_EXCHANGES = 3
@@ -71,11 +71,8 @@ def customer_call(persona: Persona, turns: Sequence[Turn], model: str, seconds: 
 
 def read_move(reply: Completion, *, opening: bool) -> Move | None:
     """None without a message in the customer's voice or a reason to end. A chat cannot end before it has begun."""
-    try:
-        fields = next((each for each in json_objects(reply.text) if isinstance(each.get("message"), str)), None)
-    except RepeatedKey:
-        return None
-    if fields is None:
+    fields = first_object_with("message", reply.text, str)
+    if not fields:
         return None
     message = storable(_NOT_FOR_THE_AGENT.sub("", fields["message"][:MESSAGE_CHARACTERS].strip()).strip())
     if _OUT_OF_ROLE.search(message):

@@ -11,7 +11,7 @@ from greenroom_common.api.base import Shape, Tag
 from greenroom_common.api.outcomes import NO_USAGE, Usage
 from greenroom_common.api.tests import Message, ReplayTest
 from greenroom_common.models.calls import Completion, Failure, ModelCall, ReplySchema
-from greenroom_common.models.structured import TEXT, RepeatedKey, briefing, json_objects, object_of, storable
+from greenroom_common.models.structured import TEXT, briefing, first_object_with, object_of, storable
 from greenroom_common.prompts import prompt
 from greenroom_forecaster.domain.personal_details import without_details
 from greenroom_forecaster.domain.plan import Plan, Topic
@@ -44,8 +44,8 @@ def draft_call(topic: Topic, plan: Plan, model: str) -> ModelCall:
 
 def read_draft(reply: Completion, plan: Plan) -> Drafted:
     clean = partial(_clean, public=plan.instructions)
-    with suppress(RepeatedKey, ValidationError):
-        written = next((each for each in json_objects(reply.text) if "message" in each), {})
+    written = first_object_with("message", reply.text)
+    with suppress(ValidationError):
         test = ReplayTest(
             conversation=[Message(role="customer", text=clean(written.get("message")))],
             expectation=clean(written.get("expectation")),

@@ -69,7 +69,7 @@ async def suggest(call: Calling, agent_id: str, given: SuggestionRequest) -> Sug
     """A model drafts an expectation or tags. It saves nothing."""
     context = await call.ask(catalog.GetDraftingContext, agent_id=agent_id)
     return await call.ask(
-        Suggest, agent_id=agent_id, model=await call.drafting_model(context), context=context, given=given
+        Suggest, agent_id=agent_id, model=await call.drafting_model(context.agent_model), context=context, given=given
     )
 
 

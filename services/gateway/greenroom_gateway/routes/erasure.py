@@ -30,11 +30,13 @@ async def erase_run(call: Calling, run_id: str) -> None:
 async def get_conversation_traces(call: Calling, agent_id: str, conversation_id: str) -> ConversationTraces:
     """What erasing this conversation would take with it."""
     place = {"agent_id": agent_id, "conversation_id": conversation_id}
-    conversation = await call.ask(GetConversation, **place)
-    forecasts, results = await asyncio.gather(
-        call.ask(erasure.TraceForecasts, **place), call.ask(erasure.TraceResults, **place)
+    await call.ask(GetConversation, **place)
+    tests, forecasts, results = await asyncio.gather(
+        call.ask(erasure.TraceTests, **place),
+        call.ask(erasure.TraceForecasts, **place),
+        call.ask(erasure.TraceResults, **place),
     )
-    return ConversationTraces(tests=list(conversation.tests.values()), forecasts=forecasts, results=results)
+    return ConversationTraces(tests=tests, forecasts=forecasts, results=results)
 
 
 @router.delete("/agents/{agent_id}/conversations/{conversation_id}", status_code=204, **needs("editor"))

@@ -1,3 +1,7 @@
+from typing import Annotated
+
+from fastapi import Query
+
 from greenroom_common.api.judging import Agreement, AnswerToJudge, JudgedAnswer, Mark, NewMark
 from greenroom_common.api.paging import Page
 from greenroom_common.api.problems import Invalid, NotFound
@@ -5,6 +9,8 @@ from greenroom_common.requests import judge
 from greenroom_common.requests.orchestrator import GetResult, GetRun
 from greenroom_gateway.context import Calling, Number, Paged
 from greenroom_gateway.routing import needs, new_router
+
+OneCase = Annotated[int | None, Query(ge=0, lt=10**9, description="Only the marks of this case.")]
 
 router = new_router("judging")
 
@@ -35,9 +41,9 @@ async def remove_mark(call: Calling, run_id: str, case: Number, requirement: Num
 
 
 @router.get("/runs/{run_id}/marks", **needs("viewer"))
-async def list_marks(call: Calling, run_id: str, paging: Paged) -> Page[Mark]:
+async def list_marks(call: Calling, run_id: str, paging: Paged, case: OneCase = None) -> Page[Mark]:
     await call.ask(GetRun, run_id=run_id)
-    return await call.ask(judge.ListMarks, run_id=run_id, paging=paging)
+    return await call.ask(judge.ListMarks, run_id=run_id, paging=paging, case=case)
 
 
 @router.get("/judge/agreement", **needs("viewer"))

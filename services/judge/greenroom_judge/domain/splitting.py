@@ -13,7 +13,7 @@ from typing import Any
 import regex
 
 from greenroom_common.models.calls import ModelCall, ReplySchema
-from greenroom_common.models.structured import TEXT, RepeatedKey, briefing, json_objects, object_of
+from greenroom_common.models.structured import TEXT, briefing, first_object_with, object_of
 from greenroom_common.prompts import prompt
 from greenroom_judge.domain import limits
 from greenroom_judge.domain.limit_scope import CONJUNCTION, Surroundings
@@ -100,7 +100,7 @@ def split_of(expectation: str, reply: str = "") -> Split:
     cuts = sentence_cuts(expectation) if proposed is None else proposed
     outside = [cut for cut in cuts if not any(start < cut < end for start, end in plain)]
     cuts = _usable(expectation, outside, [edge for span in plain for edge in span])
-    claims = _proposal(reply).get("limits")
+    claims = first_object_with("requirements", reply).get("limits")
     found = (plain.get(span) or _claimed_limit(expectation, span, claims) for span in _spans(expectation, cuts))
     return Split(cuts, {position: limit for position, limit in enumerate(found) if limit})
 
@@ -117,7 +117,7 @@ def limits_among(requirements: Sequence[str]) -> dict[int, Limit]:
 
 def proposed_cuts(expectation: str, reply: str) -> Cuts | None:
     """None if the reply is not pieces of the expectation, in order."""
-    pieces = _proposal(reply).get("requirements")
+    pieces = first_object_with("requirements", reply).get("requirements")
     if not isinstance(pieces, list) or not pieces or not all(isinstance(piece, str) for piece in pieces):
         return None
     starts, position = [], 0
@@ -141,13 +141,6 @@ def requirements_of(expectation: str, cuts: Cuts) -> list[str]:
 
 def _spans(text: str, cuts: Cuts) -> list[Span]:
     return list(pairwise([0, *cuts, len(text)]))
-
-
-def _proposal(reply: str) -> Mapping[str, Any]:
-    try:
-        return next((found for found in json_objects(reply) if "requirements" in found), {})
-    except RepeatedKey:
-        return {}
 
 
 def _open(expectation: str) -> list[str]:

@@ -9,7 +9,7 @@ from greenroom_common.api.conversations import Suggestion, SuggestionRequest
 from greenroom_common.api.tests import EXPECTATION_CHARACTERS
 from greenroom_common.messages.inputs import DraftingContext
 from greenroom_common.models.calls import Completion, ModelCall, ReplySchema
-from greenroom_common.models.structured import TEXT, RepeatedKey, briefing, json_objects, object_of, storable
+from greenroom_common.models.structured import TEXT, briefing, first_object_with, object_of, storable
 from greenroom_common.prompts import prompt
 
 SECONDS = 60
@@ -39,10 +39,7 @@ def suggestion_call(given: SuggestionRequest, context: DraftingContext, model: s
 
 
 def read_suggestion(reply: Completion, want: str) -> Suggestion | None:
-    try:
-        drafted = next((each[want] for each in json_objects(reply.text) if want in each), None)
-    except RepeatedKey:
-        return None
+    drafted = first_object_with(want, reply.text).get(want)
     if want == "expectation":
         usable = isinstance(drafted, str) and 0 < len(drafted.strip()) <= EXPECTATION_CHARACTERS
         return Suggestion(expectation=storable(str(drafted).strip())) if usable else None
