@@ -20,6 +20,8 @@ x-models: &models
   OPENAI_BASE_URL:
   OPENAI_API_KEY:
   GREENROOM_MODELS:
+  HTTPS_PROXY:
+  NO_PROXY:
 
 x-secret-keys: &secret-keys
   GREENROOM_SECRET_KEYS: ${GREENROOM_SECRET_KEYS:?see docs/deploying.md}

@@ -142,11 +142,30 @@ async def test_a_login_in_the_url_is_sent_as_basic_authorisation(provider, clien
     assert provider.arrived[0].headers["Authorization"] == "Basic YW5uOnBAc3M="
 
 
-@pytest.mark.parametrize(("exempt", "credentials"), [("", "Basic YW5uOnBhc3M="), ("127.0.0.1", None)])
-async def test_calls_go_through_the_proxy_of_the_environment_unless_exempt(
-    provider, client_with, monkeypatch, exempt, credentials
+@pytest.mark.parametrize(("host", "login"), [("127.0.0.2", "Basic YW5uOnBhc3M="), ("127.0.0.1", None)])
+async def test_calls_go_through_the_proxy_of_the_environment_unless_to_localhost(
+    provider, client_with, monkeypatch, host, login
 ):
     monkeypatch.setenv("http_proxy", provider.url.replace("//", "//ann:pass@"))
-    monkeypatch.setenv("no_proxy", exempt)
-    await client_with().complete(call())
-    assert provider.arrived[0].headers.get("Proxy-Authorization") == credentials
+    monkeypatch.setenv("no_proxy", "")
+    await client_with(openai_base_url=provider.url.replace("127.0.0.1", host) + "/v1").complete(call())
+    assert provider.arrived[0].headers.get("Proxy-Authorization") == login
+
+
+async def test_a_proxy_that_is_asked_for_a_tunnel_is_not_shown_the_key(client_with, monkeypatch):
+    asked = []
+
+    async def refuse(reader, writer):
+        asked.append(await reader.readuntil(b"\r\n\r\n"))
+        writer.write(b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n")
+        writer.close()
+
+    async with await asyncio.start_server(refuse, "127.0.0.1") as proxy:
+        port = proxy.sockets[0].getsockname()[1]
+        monkeypatch.setenv("https_proxy", f"127.0.0.1:{port}")
+        monkeypatch.setenv("no_proxy", "")
+        with pytest.raises(ModelFailed, match="cannot be reached"):
+            await client_with(openai_base_url=f"https://127.0.0.2:{port}/v1").complete(call())
+
+    assert asked[0].startswith(b"CONNECT 127.0.0.2:")
+    assert KEY.encode() not in b"".join(asked)

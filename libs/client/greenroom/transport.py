@@ -11,6 +11,7 @@ from urllib.parse import quote
 import httpx2
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from greenroom_common.api.addresses import THIS_MACHINE
 from greenroom_common.api.paging import MOST_ITEMS, Page
 from greenroom_common.api.problems import Problem, ProblemDetails, TooManyRequests, Unavailable
 
@@ -67,7 +68,7 @@ class Transport:
             base_url=self.url,
             timeout=httpx2.Timeout(1000, connect=10),
             # A proxy from the environment cannot reach this machine's own stack.
-            trust_env=httpx2.URL(self.url).host not in {"127.0.0.1", "localhost", "::1"},
+            trust_env=httpx2.URL(self.url).host not in THIS_MACHINE,
         )
 
     def acting_as(self, credential: str) -> Self:

@@ -18,7 +18,7 @@ from pydantic import (
 from pydantic_core import from_json
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from greenroom_common.api.addresses import Origin
+from greenroom_common.api.addresses import THIS_MACHINE, Origin
 from greenroom_common.meter.charges import Price
 
 Positive = Annotated[int, Field(gt=0)]
@@ -28,7 +28,7 @@ _JSON = BeforeValidator(lambda given: from_json(given) if isinstance(given, str)
 
 def require_tls(url: str) -> str:
     parts = urlsplit(url)
-    on_this_machine = parts.scheme == "http" and parts.hostname in {"localhost", "127.0.0.1", "::1"}
+    on_this_machine = parts.scheme == "http" and parts.hostname in THIS_MACHINE
     if not (on_this_machine or (parts.scheme == "https" and parts.hostname)):
         raise ValueError("Must be an https:// URL, unless it is on this machine")
     return url

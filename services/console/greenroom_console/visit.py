@@ -9,6 +9,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from greenroom.transport import Transport
 from greenroom_common.api.access import Me
+from greenroom_common.api.addresses import THIS_MACHINE
 from greenroom_common.api.problems import Forbidden, TooLarge, Unauthenticated
 from greenroom_common.settings import Settings
 from greenroom_console.api import Api
@@ -63,7 +64,7 @@ class Guest:
         sealed, seconds = ("", 0) if text is None else (seals.seal(purpose, text), SECONDS[purpose])
         if len(sealed) > COOKIE_CHARACTERS:
             raise TooLarge(self._("This is too much for the browser to remember."))
-        secure = not self.console.settings.local and self.request.url.hostname not in {"localhost", "127.0.0.1", "::1"}
+        secure = not self.console.settings.local and self.request.url.hostname not in THIS_MACHINE
         response.set_cookie(seals.cookie(purpose), sealed, seconds, path=path, secure=secure, httponly=True)
         return response
 

@@ -31,9 +31,8 @@ class _JobJournal:
 
     async def save_step(self) -> None:
         case = self._case
-        stop = case.stops.mode(case.command.run_id)
         await self._save()
-        if await stop == "now":
+        if await case.stops.mode(case.command.run_id) == "now":
             raise Interrupted
         case.job.hand_back_if_draining()
 

@@ -106,15 +106,12 @@ class Control:
         for model in models:
             request.organisation.settings.require_allowed(model, "settings.model")
         kinds, ceiling = {test.kind for test in inputs.tests}, inputs.settings.max_cost
-        if "replay" in kinds or started.expires_at or ceiling is not None:
-            customer = (
-                [started.customer_model]
-                if "simulation" in kinds and (started.expires_at or ceiling is not None)
-                else []
-            )
-            await self._meter.require_prices(
-                request.organisation_id, [*models, started.judge_model, *customer], ceiling
-            )
+        all_is_paid = started.expires_at is not None or ceiling is not None
+        if all_is_paid or "replay" in kinds:
+            paid = [*(("settings.model", model) for model in models), ("judge_model", started.judge_model)]
+            if all_is_paid and "simulation" in kinds:
+                paid.append(("customer_model", started.customer_model))
+            await self._meter.require_prices(request.organisation_id, paid, ceiling)
 
     async def _next_turn(self, request: StartRun) -> Turn:
         """There is no lock to go stale: run n+1 can be appended once, and only after run n's last event."""

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 
 from greenroom_common.api.base import invalid
 
+THIS_MACHINE = {"localhost", "127.0.0.1", "::1"}
 SECRET_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,99}"
 SECRET_REFERENCE = re.compile(rf"\$\{{({SECRET_NAME})\}}")
 

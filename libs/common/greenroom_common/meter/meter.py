@@ -103,10 +103,14 @@ class Meter:
         if not await self.ledger.has(payer.organisation_id, key):
             await self._messages.release(payer, key, refund=True)
 
-    async def require_prices(self, organisation_id: str, models: Iterable[str], ceiling: Decimal | None) -> None:
-        unpriced = [model for model in models if model not in self._prices]
+    async def require_prices(
+        self, organisation_id: str, models: Iterable[tuple[str, str]], ceiling: Decimal | None
+    ) -> None:
+        """Each model comes after the field that chose it."""
+        unpriced = [(field, model) for field, model in models if model not in self._prices]
         if unpriced and (ceiling is not None or (await self.allowances(organisation_id)).credits is not None):
-            raise Invalid.field("settings.model", _no_price(unpriced[0]))
+            field, model = unpriced[0]
+            raise Invalid.field(field, _no_price(model))
 
     async def allowances(self, organisation_id: str) -> Allowances:
         row = await self._allowance_reader.submit(organisation_id)

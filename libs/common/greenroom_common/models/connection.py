@@ -10,6 +10,7 @@ from pydantic_core import from_json
 from yarl import URL
 
 from greenroom_common import clock
+from greenroom_common.api.addresses import THIS_MACHINE
 from greenroom_common.models.calls import ModelFailed
 from greenroom_common.models.endpoints import Endpoint
 from greenroom_common.models.refusals import Refused, Unreachable, retry_after, status_within
@@ -71,8 +72,10 @@ class Connection:
 
 def _proxy_for(url: URL) -> str | None:
     """Looked up once: aiohttp's own `trust_env` does it on a thread for every call."""
+    if url.host in THIS_MACHINE or proxy_bypass(url.host_port_subcomponent or ""):
+        return None
     proxies = getproxies()
-    proxy = None if proxy_bypass(url.host_port_subcomponent or "") else proxies.get(url.scheme, proxies.get("all"))
+    proxy = proxies.get(url.scheme, proxies.get("all"))
     return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
 
 
