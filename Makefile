@@ -25,7 +25,7 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest -q -m "not long"
+	$(BIN)/pytest -q -m "not long" --numprocesses 2 --dist loadfile
 
 # Adds a rolling restart and an outage of Kafka.
 faults: install

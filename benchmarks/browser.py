@@ -7,7 +7,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from filelock import FileLock
 from playwright.sync_api import Browser, sync_playwright
+
+from greenroom_cli.programs.cache import cache_folder
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -15,7 +18,10 @@ _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", 
 @contextmanager
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=_program(), args=_QUIET)
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        with FileLock(cache_folder() / "chromium.lock"):  # tests run side by side, and one installs for all
+            program = _program()
+        yield playwright.chromium.launch(executable_path=program, args=_QUIET)
 
 
 def _program() -> str | None:

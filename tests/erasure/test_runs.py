@@ -121,6 +121,16 @@ def test_retention_keeps_the_newest_of_each_label_and_their_baselines_but_not_a_
     assert history(team, agent, labelled=True) == [other]
 
 
+def test_runs_of_single_tests_do_not_push_out_the_latest_run_of_all(local_team):
+    team, agent = local_team, local_team.agent(replay(id="one"), replay("And on Sunday?", id="two"))
+    keeping(team, 1)
+    whole = finished(team, agent)
+
+    _, single = (finished(team, agent, test_ids=["one"]) for _ in range(2))
+
+    eventually(lambda: history(team, agent) == [single, whole])
+
+
 def test_retention_spares_the_latest_complete_run_and_the_baseline_of_an_active_one(local_team):
     team, agent = local_team, local_team.agent(replay())
     baseline, _, complete = (finished(team, agent) for _ in range(3))

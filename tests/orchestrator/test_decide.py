@@ -60,8 +60,9 @@ def test_an_answer_goes_to_the_judge_and_frees_its_slot():
 
 
 def test_a_slow_judge_holds_back_further_releases():
-    assert when(MIDWAY, executed(1)) == then(answered(1))
-    assert when([*MIDWAY, answered(1)], judged(0, "met")) == then(finished(0, "passed"), released(2, 1))
+    given = [started(9, concurrency=1), released(0, 1), answered(0), released(1, 1), answered(1), released(2, 1)]
+    assert when(given, executed(2)) == then(answered(2))
+    assert when([*given, answered(2)], judged(0, "met")) == then(finished(0, "passed"), released(3, 1))
 
 
 def test_a_batch_of_replies_is_followed_by_one_release():
@@ -176,7 +177,7 @@ def test_the_sweeper_ends_a_run_that_makes_no_progress():
 
 
 def test_the_sweeper_counts_from_the_latest_progress():
-    assert when([*MIDWAY, answered(1, at=START + PATIENCE)], SWEEP, after=2 * PATIENCE) == []
+    assert when([*MIDWAY, answered(1, at=START + PATIENCE), released(2, 1)], SWEEP, after=2 * PATIENCE) == []
 
 
 def test_time_without_an_orchestrator_is_not_held_against_a_run():

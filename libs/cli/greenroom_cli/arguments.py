@@ -154,7 +154,7 @@ def _file_commands(command: Callable[[str, str], ArgumentParser]) -> None:
     add.add_argument("file", type=Path, metavar="FILE", help="JSON Lines")
     _server(add)
 
-    forecast = command("forecast", "save a suite and real conversations, and draft the tests that are missing")
+    forecast = command("forecast", "save real conversations, and draft the tests that a suite is missing")
     forecast.add_argument("suite", type=Path, metavar="SUITE")
     forecast.add_argument("--conversations", type=Path, metavar="FILE", help="JSON Lines, added to those saved")
     forecast.add_argument("--days", type=_days, default=30, metavar="N", help="how far to look back (default: 30)")

@@ -62,6 +62,7 @@ class Freezer:
             agent_model=agent.model,
             external=agent.endpoint is not None,
             acting_kinds=sandbox.acting_kinds(agent, settings, allow_read_only=allow_read_only),
+            partial=request.test_ids is not None or request.kind is not None,
             settings=settings,
             folder=folder,
             tests=[],

@@ -168,9 +168,10 @@ async def _replace_lower_ranks(collection: Collection, rows: Sequence[Row]) -> N
 
 def _run_columns(run: RunState, version: int) -> Row:
     started = run.started
-    links = {
+    optional = {
         "conversation_ids": started.inputs.conversation_ids,
         "baseline_id": started.baseline and started.baseline.run_id,
+        "partial": started.inputs.partial,
         "rejudges": started.replayed and started.replayed.run_id,
     }
     return {
@@ -183,7 +184,7 @@ def _run_columns(run: RunState, version: int) -> Row:
         "started_at": started.at,
         "ordinal": started.ordinal,
         "finished": run.closed,
-        **{name: value for name, value in links.items() if value},
+        **{name: value for name, value in optional.items() if value},
         "adopted_judge": started.judge_adopted and run.counts.graded > 0 and not run.expires_at,
         "complete": run.closed and run.stop is None and run.counts.graded > 0 and not run.expires_at,
         "view": views.run_view(run).model_dump_json(),

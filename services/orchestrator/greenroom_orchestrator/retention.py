@@ -33,4 +33,6 @@ class Retention:
         return await self._is_latest(old)
 
     async def _is_latest(self, run: Listed) -> bool:
-        return any(latest.id == run.id for latest in await self._index.complete(run.lane, 1))
+        """Either can be the baseline that its label stands for."""
+        latest = [each.id for each in await self._index.complete(run.lane, 1)]
+        return run.id in latest or run.id == await self._index.latest_whole(run.lane)

@@ -46,6 +46,12 @@ class RunIndex:
         rows = self._runs.find({**asdict(lane), "complete": True}, {"view": 1}, batch_size=most)
         return (Run.model_validate_json(row["view"]) for row in await rows.sort(_NEWEST).limit(most).to_list())
 
+    async def latest_whole(self, lane: Lane) -> str | None:
+        """The latest complete run that was not of chosen tests alone."""
+        whole = {**asdict(lane), "complete": True, "partial": {"$exists": False}}
+        row = await self._runs.find_one(whole, {"_id": 1}, sort=_NEWEST)
+        return row["_id"] if row else None
+
     async def made_from(self, organisation_id: str, agent_id: str, conversation_id: str) -> list[str]:
         return await self._ids(organisation_id, agent_id, {"conversation_ids": conversation_id})
 

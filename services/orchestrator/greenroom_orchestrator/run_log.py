@@ -9,7 +9,7 @@ from greenroom_common import clock
 from greenroom_common.api.problems import NotFound
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.storage.event_log import EventLog, Turn
-from greenroom_common.storage.outbox import Outbox
+from greenroom_common.storage.outbox import Follower, Outbox
 from greenroom_common.storage.streams import Streams
 from greenroom_orchestrator.domain import outgoing
 from greenroom_orchestrator.domain.decide import Command, begin, decide
@@ -29,7 +29,10 @@ class RunLog:
         self.log: EventLog[Event] = EventLog(database, "orchestrator.log", TypeAdapter(list[Event]))
         self.streams = Streams(self.log, evolve)
         # Apart, so that reads stay current while Kafka is away.
-        followers = {"read_models": self.read_models.project, "bus": self._publish}
+        followers: dict[str, Follower[RunState, Event]] = {
+            "read_models": self.read_models.project,
+            "bus": self._publish,
+        }
         self.outbox = Outbox(database, "orchestrator.outbox", self.streams, followers)
 
     async def prepare(self) -> None:

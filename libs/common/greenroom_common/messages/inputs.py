@@ -49,6 +49,8 @@ class FrozenInputs(Shape):
     external: bool = False
     acting_kinds: list[TestKind] = []
     """The kinds of test that take real actions in this run."""
+    partial: bool = False
+    """The run names some of the tests, or one kind."""
     settings: RunSettings
     folder: str
     tests: list[FrozenTest]

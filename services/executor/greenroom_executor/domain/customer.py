@@ -82,12 +82,20 @@ def read_move(reply: Completion, *, opening: bool) -> Move | None:
 
 
 def ending_after_reply(turns: Sequence[Turn], max_turns: int) -> Ending | None:
-    exchanges = [(_plain(asked.text), _plain(told.text)) for asked, told in zip(turns[::2], turns[1::2], strict=True)]
+    exchanges = list(zip(turns[::2], turns[1::2], strict=True))
     if len(exchanges) > 1 and all(_says_goodbye(turn.text) for turn in turns[-2:]):
         return "goodbyes"
-    if exchanges.count(exchanges[-1]) >= IDENTICAL_EXCHANGES:
+    if len(exchanges) >= IDENTICAL_EXCHANGES and _occurrences_of_the_last(exchanges) >= IDENTICAL_EXCHANGES:
         return "going_in_circles"
     return "turn_limit" if len(exchanges) >= max_turns else None
+
+
+def _occurrences_of_the_last(exchanges: Sequence[tuple[Turn, Turn]]) -> int:
+    *earlier, (last_asked, last_told) = exchanges
+    question = _plain(last_asked.text)
+    return 1 + sum(
+        _plain(asked.text) == question and _plain(told.text) == _plain(last_told.text) for asked, told in earlier
+    )
 
 
 def _as_seen(turn: Turn) -> dict[str, object]:
