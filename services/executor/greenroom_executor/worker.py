@@ -31,8 +31,9 @@ class _JobJournal:
 
     async def save_step(self) -> None:
         case = self._case
+        stop = case.stops.mode(case.command.run_id)
         await self._save()
-        if await case.stops.mode(case.command.run_id) == "now":
+        if await stop == "now":
             raise Interrupted
         case.job.hand_back_if_draining()
 

@@ -26,7 +26,7 @@ class Control:
 
     async def find_repeat(self, request: FindRepeatedStart) -> Run | None:
         run = await self._started_before(request)
-        return await self._acknowledge(run) if run else None
+        return run_view(run) if run else None
 
     async def start(self, request: StartRun) -> Run:
         return await self._start(request, None)
@@ -61,7 +61,7 @@ class Control:
         if run.started.inputs.folder != folder:
             await self._documents.erase(organisation_id, folder)
         await self._documents.unclaimed.forget(organisation_id, folder)
-        return await self._acknowledge(run)
+        return run_view(run)
 
     async def stop(self, request: StopRun) -> Run:
         read_models = self._runs.read_models
@@ -132,8 +132,11 @@ class Control:
         return Turn(lane, ordinal + 1)
 
     async def _started_before(self, request: StartRun | FindRepeatedStart) -> RunState | None:
+        if await self._runs.log.head(request.run_id) is None:
+            return None
         if run := await self._runs.state(request.run_id):
             require_same_request(run.started.request_digest, request.request_digest)
+            await self._runs.readable(request.run_id)
         elif await self._runs.log.is_erased(request.run_id):
             raise Conflict("The run that was started with this Idempotency-Key has since been erased.")
         return run
@@ -147,7 +150,3 @@ class Control:
         raise Invalid.field(
             "judge_model", "No judge model is set. Set GREENROOM_JUDGE_MODEL, or the organisation's `judge_model`"
         )
-
-    async def _acknowledge(self, run: RunState) -> Run:
-        await self._runs.readable(run.started.run_id)
-        return run_view(run)

@@ -60,6 +60,7 @@ class ReadModels:
 
     async def project(self, *histories: Sequence[RunCommit]) -> None:
         """Each is one run's commits. Idempotent, and safe to repeat from an earlier version."""
+        histories = tuple(commits for commits in histories if any(views.shows(each.events) for each in commits))
         lasts = [commits[-1] for commits in histories]
         cases: list[Row] = []
         latest: list[Row] = []

@@ -40,10 +40,12 @@ class RunLog:
         await self.read_models.prepare()
 
     async def begin(self, started: RunStarted, turn: Turn | None) -> RunState:
+        """Returns once readers see the run."""
         await self.outbox.expect(started.run_id, started.organisation_id)
         commit = await self.streams.begin(started.run_id, begin(started), turn)
         self.outbox.offer(commit)
         observe(commit)
+        await self.outbox.caught_up("read_models", started.run_id, only_offered=True)
         return commit.state
 
     async def handle(self, run_id: str, commands: Sequence[Command]) -> None:

@@ -30,6 +30,7 @@ class _Feed(Generic[State, Event]):
     offered: list[Commit[State, Event]] = field(default_factory=list)
     waiting: list[asyncio.Future[None]] = field(default_factory=list)
     wake: asyncio.Event = field(default_factory=asyncio.Event)
+    must_read_log: bool = False
 
 
 class Outbox(Generic[State, Event]):
@@ -60,10 +61,12 @@ class Outbox(Generic[State, Event]):
         for name in self._followers:
             self._feed(name, commit.stream).offered.append(commit)
 
-    async def caught_up(self, follower: str, stream: str) -> None:
-        """Returns once this follower has had everything that was committed before the call."""
-        future = asyncio.get_running_loop().create_future()
-        self._feed(follower, stream).waiting.append(future)
+    async def caught_up(self, follower: str, stream: str, *, only_offered: bool = False) -> None:
+        """Returns once this follower has had everything that was committed, or else offered here, before the call."""
+        future, feed = asyncio.get_running_loop().create_future(), self._feed(follower, stream)
+        feed.waiting.append(future)
+        # Only the log has other replicas' commits.
+        feed.must_read_log |= not only_offered
         await future
 
     async def recover(self, *, at_once: bool = False) -> list[str]:
@@ -117,8 +120,7 @@ class Outbox(Generic[State, Event]):
             feed.wake.clear()
             offered, feed.offered = feed.offered, []
             waiting = len(feed.waiting)
-            # Whoever waits is owed other replicas' commits too, and only the log has those.
-            commits = await self._due(name, stream, position, [] if waiting else offered)
+            commits = await self._due(name, stream, position, [] if feed.must_read_log else offered)
             if commits:
                 await self._followers[name](commits)
                 position = commits[-1].version
@@ -126,6 +128,7 @@ class Outbox(Generic[State, Event]):
                 if not future.done():
                     future.set_result(None)
             del feed.waiting[:waiting]
+            feed.must_read_log &= bool(feed.waiting)
             if not (commits and commits[-1].state.closed):
                 with suppress(TimeoutError):
                     async with asyncio.timeout(MARK_SECONDS):

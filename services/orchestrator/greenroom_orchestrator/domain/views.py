@@ -1,6 +1,7 @@
 """What readers see of a run. Each view is a function of the log alone, so it can be rebuilt."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -12,7 +13,7 @@ from greenroom_common.api.tests import LatestResult
 from greenroom_common.messages.cases import Execution, Grading
 from greenroom_common.messages.documents import Judgement, Performance, Rubric, Script
 from greenroom_common.requests.orchestrator import TestStamp
-from greenroom_orchestrator.domain.events import Baseline, CaseFinished
+from greenroom_orchestrator.domain.events import Baseline, CaseAnswered, CaseFinished, CasesReleased, Event
 from greenroom_orchestrator.domain.state import RunState
 
 _NO_EXECUTION, _NO_GRADING = Execution(), Grading()
@@ -27,6 +28,11 @@ class CaseRow(Shape):
     performance_ref: str | None
     judgement_ref: str | None
     size: int
+
+
+def shows(events: Sequence[Event]) -> bool:
+    """Whether any view changes. None tells a case that waits from one that is being answered or judged."""
+    return not all(isinstance(event, CasesReleased | CaseAnswered) for event in events)
 
 
 def run_view(run: RunState) -> Run:
