@@ -123,3 +123,20 @@ def test_an_import_can_keep_the_fields_that_none_of_its_tests_mentions(local_tea
     assert changes(client.import_tests(agent_id, given, keep_unmentioned=True)) == {}
     client.import_tests(agent_id, given)
     assert saved() == [([], 0), (["new"], 0), ([], 0)]
+
+
+@pytest.mark.parametrize(
+    ("saved", "rows", "created"),
+    [
+        (["shipped", "lost"], ["lost"], 0),
+        (["shipped", "lost"], ["lost", "shipped"], 0),
+        (["shipped"], ["lost", "shipped"], 1),
+    ],
+)
+def test_rows_without_ids_or_tags_find_their_own_among_tests_that_ask_the_same(local_team, saved, rows, created):
+    agent_id = local_team.agent(*(replay("Where is it?", f"Says {word}.", tags=[word]) for word in saved))
+    given = [replay("Where is it?", f"Says {word}.") for word in rows]
+
+    imported = local_team.client.import_tests(agent_id, given, keep_unmentioned=True)
+
+    assert (imported.updated, len(imported.created)) == ([], created)

@@ -1,9 +1,9 @@
 """Saving an agent and many tests in one step."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import Any
 
-from greenroom_catalog.domain.importing import import_tests, match_tests, unmentioned_fields
+from greenroom_catalog.domain.importing import contested, core_key, import_tests, match_tests, unmentioned_fields
 from greenroom_catalog.domain.record import AgentRecord, RevisionEntry, TestEntry, TestLimits, revise
 from greenroom_catalog.records import AgentRecords, NewTexts
 from greenroom_catalog.saved_tests import new_entry, size_of
@@ -60,7 +60,9 @@ class Imports:
     async def _imported(
         self, request: AgentRequest[Any], record: AgentRecord, given: TestImport, texts: NewTexts
     ) -> tuple[AgentRecord, list[str]]:
-        tests, matches = given.tests, match_tests(record, given.tests)
+        rivals = self._definitions(request.organisation_id, contested(record, given.tests))
+        core_keys = {test_id: core_key(saved) async for test_id, saved in rivals}
+        tests, matches = given.tests, match_tests(record, given.tests, core_keys)
         if given.keep_unmentioned and (fields := unmentioned_fields(tests)):
             tests = await self._keeping(request.organisation_id, fields, tests, matches)
         return import_tests(
@@ -74,14 +76,21 @@ class Imports:
         tests: Sequence[TestDefinition],
         matches: Sequence[TestEntry | None],
     ) -> list[TestDefinition]:
-        kept = {}
-        for portion in in_portions(filter(None, matches), size_of):
-            for entry, saved in zip(portion, await self._records.definitions(organisation_id, portion), strict=True):
-                kept[entry.id] = {name: getattr(saved, name) for name in fields}
+        kept = {
+            test_id: {name: getattr(saved, name) for name in fields}
+            async for test_id, saved in self._definitions(organisation_id, filter(None, matches))
+        }
         return [
             test.model_copy(update=kept[match.id]) if match else test
             for test, match in zip(tests, matches, strict=True)
         ]
+
+    async def _definitions(
+        self, organisation_id: str, entries: Iterable[TestEntry]
+    ) -> AsyncIterator[tuple[str, TestDefinition]]:
+        for portion in in_portions(entries, size_of):
+            for entry, saved in zip(portion, await self._records.definitions(organisation_id, portion), strict=True):
+                yield entry.id, saved
 
 
 def _revision(texts: NewTexts, config: AgentConfig) -> RevisionEntry:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from greenroom_catalog.domain import record as rules
 from greenroom_catalog.domain.freezing import text_key, with_ids
@@ -50,19 +50,31 @@ def import_tests(
     return imported, ids
 
 
-def match_tests(record: AgentRecord, tests: Sequence[TestDefinition]) -> list[TestEntry | None]:
-    """For each test, the saved one that it replaces."""
+def contested(record: AgentRecord, tests: Sequence[TestDefinition]) -> list[TestEntry]:
+    """The saved tests that their text alone cannot pair with one of these."""
+    saved, given = Counter(entry.text_key for entry in record.tests), Counter(map(text_key, tests))
+    return [entry for entry in record.tests if saved[entry.text_key] * given[entry.text_key] > 1]
+
+
+def match_tests(
+    record: AgentRecord, tests: Sequence[TestDefinition], core_keys: Mapping[str, str]
+) -> list[TestEntry | None]:
+    """For each test, the saved one that it replaces. `core_keys` are those of the contested tests, by id."""
     unclaimed = {entry.id: entry for entry in record.tests}
     matches = [unclaimed.pop(test.id or "", None) for test in tests]
-    # Several tests may ask the same, so those that are identical find each other first.
-    for key_of, field in ((content_key, "content_key"), (text_key, "text_key")):
+    # Several tests may ask the same, so those that are most alike find each other first.
+    for key_of, saved_keys in (
+        (content_key, {entry.id: entry.content_key for entry in record.tests}),
+        (core_key, core_keys),
+        (text_key, {entry.id: entry.text_key for entry in record.tests}),
+    ):
         for_any, for_named = defaultdict[str, deque[str]](deque), defaultdict[str, deque[str]](deque)
-        for entry in unclaimed.values():
-            for_any[getattr(entry, field)].append(entry.id)
-            if GIVEN_BY_US.fullmatch(entry.id):
-                for_named[getattr(entry, field)].append(entry.id)
+        for test_id, key in saved_keys.items():
+            for_any[key].append(test_id)
+            if GIVEN_BY_US.fullmatch(test_id):
+                for_named[key].append(test_id)
         for index, test in enumerate(tests):
-            if matches[index] is None and unclaimed:
+            if matches[index] is None and unclaimed and saved_keys:
                 candidates = (for_named if test.id else for_any)[key_of(test)]
                 while candidates and matches[index] is None:
                     matches[index] = unclaimed.pop(candidates.popleft(), None)
@@ -71,6 +83,11 @@ def match_tests(record: AgentRecord, tests: Sequence[TestDefinition]) -> list[Te
 
 def content_key(test: TestDefinition) -> str:
     return digest(test.model_dump_json(exclude={"id"}, exclude_defaults=True))
+
+
+def core_key(test: TestDefinition) -> str:
+    """Equal for tests that differ only in what a sheet may leave out."""
+    return digest(test.model_dump_json(exclude={"id", *_OPTIONAL_FIELDS}, exclude_defaults=True))
 
 
 def unmentioned_fields(tests: Sequence[TestDefinition]) -> list[str]:
