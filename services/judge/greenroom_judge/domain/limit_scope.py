@@ -1,6 +1,6 @@
 """Whether the words around a limit leave it unconditional, and about the whole answer."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import regex
 
@@ -52,6 +52,17 @@ _NEW_THING = regex.compile(any_of("an? to eine?[mnrs]? un[aeo]?"), regex.I)
 _NAME = regex.compile(any_of("names? codes? nome nom"), regex.I)
 _NEW_NAME = regex.compile(rf"{_NEW_THING.pattern}(?: [\w-]+){{0,2}} {_NAME.pattern}", regex.I)
 _PRONOUN = regex.compile(any_of("it its they er es il"), regex.I)
+_THE_LIMIT = regex.compile(r"\W*+(?:\w+ ){0,2}l[ií]mite?\b", regex.I)
+_COUNTING = regex.compile(
+    any_of(
+        r"count(?:s|ed)? exclude[ds]? spaces whitespace punctuation \w*zähl(?:t|en)? leerzeichen "
+        r"non\scont(?:a|ano|are) spazi esclus[aeio] ne\scompt\w+ espaces no\scuentan? espacios"
+    ),
+    regex.I,
+)
+"""May say that some of the answer is not counted."""
+_NOT_INCLUDED = regex.compile(r"(?:not|n.t|never) includ", regex.I)
+"""Beside a limit, this may mean "in the count" as well as "in the answer"."""
 
 CONJUNCTION = any_of("and but und aber e ma et mais y pero")
 _VERB = any_of(
@@ -100,6 +111,10 @@ def stands_alone(clause: str, roles: str, number: int, language: Language, aroun
     before, after = around.before, "" if _is_another_demand(around.after) else around.after
     if _amends(around.following) or _CONDITION.search(around.after) or _HEDGE.search(f"{before} {after}"):
         return False
+    if _NOT_INCLUDED.search(around.after) or any(map(_COUNTING.search, astuple(around))):
+        return False
+    if _describes_something_named(clause, roles, f"{around.previous} {before}", language):
+        return False
     # A later number may lean on this limit: "under 300 characters and 50 words".
     if words.NUMBER.search(after):
         return False
@@ -131,6 +146,13 @@ def _amends(following: str) -> bool:
     if _EXCEPTION.match(following):
         return not _is_another_demand(following)
     return bool(_LONGER.search(following) and (_CONDITION.search(following) or _SETTING.match(following)))
+
+
+def _describes_something_named(clause: str, roles: str, earlier: str, language: Language) -> bool:
+    """As in "Gives the IBAN. It has 21 characters" or "Explains reviews. The limit is 500 characters"."""
+    if "A" in roles or "K" in roles or _is_of_the_whole_answer(earlier, language):
+        return False
+    return "=" in roles or bool(_PRONOUN.search(clause) or _THE_LIMIT.match(clause))
 
 
 def _may_be_of_a_part(clause: str, roles: str, number: int, earlier: str) -> bool:
