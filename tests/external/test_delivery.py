@@ -67,6 +67,26 @@ def test_a_providers_error_means_what_it_would_from_a_model_and_is_not_retried(b
     assert error["message"] in result.detail
 
 
+COMPLAINT = "my credit balance is too low"
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "reason"),
+    [
+        (422, {"detail": [{"msg": "Field required", "input": {"message": COMPLAINT}}]}, "agent_unavailable"),
+        (422, {"detail": [{"msg": "Too short", "input": {"message": "insufficient_quota"}}]}, "agent_unavailable"),
+        (422, {"error": {"message": f"Cannot handle: {COMPLAINT}"}}, "agent_unavailable"),
+        (400, {"message": "Cannot handle: what does context_length_exceeded mean?"}, "agent_unavailable"),
+        (500, {"message": "Upstream failed", "detail": "context_length_exceeded"}, "context_too_long"),
+        (429, {"message": "Upstream failed", "details": {"code": "insufficient_quota"}}, "credits_exhausted"),
+        (500, {"detail": "Error code: 429 - {'error': {'code': 'insufficient_quota'}}"}, "credits_exhausted"),
+    ],
+)
+def test_an_errors_own_codes_decide_the_reason_and_the_customers_words_do_not(bot, ask, status, body, reason):
+    bot.script = lambda _: web.json_response(body, status=status)
+    assert ask(bot.plain(), replay(COMPLAINT)).reason == reason
+
+
 def test_a_turn_under_way_in_a_killed_executor_is_sent_again_only_if_the_agent_never_acts(bot, kafka_stack, model):
     gate = Gate()
     bot.script = lambda _: gate.hold()

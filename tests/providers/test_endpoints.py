@@ -1,9 +1,16 @@
 import asyncio
+import gzip
 import json
 import resource
+import ssl
+import tracemalloc
+from datetime import UTC, datetime
 
 import pytest
 from aiohttp import web
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
@@ -169,3 +176,88 @@ async def test_a_proxy_that_is_asked_for_a_tunnel_is_not_shown_the_key(client_wi
 
     assert asked[0].startswith(b"CONNECT 127.0.0.2:")
     assert KEY.encode() not in b"".join(asked)
+
+
+async def test_no_secret_of_the_base_url_shows_in_an_error(provider, client_with):
+    def echo(arrival):
+        sent = arrival.request
+        return error(f"401 {sent.raw_path} {sent.query['sig']} {sent.headers['Authorization']} p@ss", 401)
+
+    provider.script = echo
+    url = provider.url.replace("//", "//ann:p%40ss@") + "/v1?sig=top%2Bsecret%2F%3D&v=1&api-version=2024"
+    with pytest.raises(ModelFailed) as failed:
+        await client_with(openai_base_url=url).complete(call())
+    assert failed.value.detail.endswith("401 /v1/chat/completions?sig=…&v=…&api-version=2024 … Basic … …")
+
+
+async def test_blanks_around_the_base_url_are_dropped(provider, client_with):
+    await client_with(openai_base_url=f" {provider.url}/v1/ ").complete(call())
+    assert provider.paths == ["/v1/chat/completions"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [
+        ("SSL_CERT_FILE", f"{__file__}.missing"),
+        ("SSL_CERT_FILE", __file__),
+        ("OPENAI_ORG_ID", "a\nb"),
+        ("OPENAI_PROJECT_ID", "a\rb"),
+        ("OPENAI_CUSTOM_HEADERS", "X-Token: a\x01b"),
+    ],
+    ids=["missing", "not PEM", "organisation", "project", "custom"],
+)
+async def test_a_variable_that_cannot_be_used_is_named(provider, client_with, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(ModelFailed, match=variable):
+        await client_with(openai_base_url=provider.url.replace("http:", "https:")).complete(call())
+
+
+def self_signed(host):
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(f"CN={host}")
+    valid = datetime(2020, 1, 1, tzinfo=UTC), datetime(2120, 1, 1, tzinfo=UTC)
+    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *valid).sign(key, hashes.SHA256())
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return private + certificate.public_bytes(pem)
+
+
+@pytest.mark.parametrize(("trusted", "cause"), [(False, "self.signed"), (True, "mismatch")])
+async def test_a_bad_certificate_is_named_and_not_tried_again(
+    client_with, pauses, monkeypatch, tmp_path, trusted, cause
+):
+    served, context = tmp_path / "served.pem", ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    served.write_bytes(self_signed("elsewhere.test"))
+    context.load_cert_chain(served)
+    if trusted:
+        monkeypatch.setenv("SSL_CERT_FILE", str(served))
+    async with await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", ssl=context) as server:
+        client = client_with(openai_base_url=f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1")
+        with pytest.raises(ModelFailed, match=f"{cause}.*SSL_CERT_FILE"):
+            await client.complete(call())
+    assert pauses.asked == []
+
+
+def gzipped(packed, status=200):
+    return web.Response(body=packed, status=status, headers={"Content-Encoding": "gzip"})
+
+
+async def test_a_reply_or_error_that_is_compressed_unasked_is_read(provider, client):
+    provider.script = lambda _: gzipped(gzip.compress(b'{"choices": [{"message": {"content": "Packed."}}]}'))
+    assert (await client.complete(call())).text == "Packed."
+    provider.script = lambda _: gzipped(gzip.compress(error("No.", code="insufficient_quota").body), 429)
+    with pytest.raises(ModelFailed) as failed:
+        await client.complete(call())
+    assert failed.value.failure == "credits_exhausted"
+
+
+async def test_a_compressed_reply_is_unpacked_no_further_than_the_size_limit(provider, client):
+    packed = gzip.compress(bytes(150_000_000))
+    provider.script = lambda _: gzipped(packed)
+    tracemalloc.start()
+    try:
+        with pytest.raises(ModelFailed, match="over the limit"):
+            await client.complete(call())
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 60_000_000

@@ -1,5 +1,6 @@
 """HTTP to one model endpoint."""
 
+from ssl import SSLContext
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
@@ -31,29 +32,37 @@ _HEADERS = {
 class Connection:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
+        self._secrets = endpoint.secrets
         # Not the session's own headers, which aiohttp would also show to a proxy when it opens a tunnel.
         self._headers = CIMultiDict(_HEADERS)
         self._headers.update(endpoint.headers)
         root = URL(endpoint.root)
-        trust = httpx2.create_ssl_context() if root.scheme == "https" else True
+        trust = _trust() if root.scheme == "https" else True
         self._http = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS, ssl=trust),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),  # the call's deadline is the only one
-            auto_decompress=False,
             proxy=_proxy_for(root),
         )
 
     async def send(self, path: str, content: bytes | None = None) -> Any:
         """Posts JSON, or gets if there is none. Returns the parsed reply, which is None if it is not JSON."""
-        method, url, key = "GET" if content is None else "POST", self._endpoint.url(path), self._endpoint.key
+        method, url = "GET" if content is None else "POST", self._endpoint.url(path)
         try:
             async with self._http.request(
                 method, url, headers=self._headers, data=content, allow_redirects=False
             ) as got:
                 if got.status >= 300:
-                    raise Refused(got.status, await _read(got, ERROR_BYTES), key, retry_after(got.headers, clock.now()))
+                    said = await _read(got, ERROR_BYTES)
+                    raise Refused(got.status, said, self._secrets, retry_after(got.headers, clock.now()))
                 body = await _read(got, REPLY_BYTES)
+        except aiohttp.ClientConnectorCertificateError as error:
+            cause = getattr(error.certificate_error, "verify_message", "it cannot be verified").rstrip(".")
+            raise ModelFailed(
+                "unavailable",
+                f"The certificate of the model endpoint in {self._endpoint.setting} is not trusted: {cause}. "
+                "Check the host name, and for a private authority set SSL_CERT_FILE.",
+            ) from None
         except aiohttp.ClientError:
             raise Unreachable(self._endpoint.setting) from None
         if len(body) > REPLY_BYTES:
@@ -63,11 +72,18 @@ class Connection:
         except ValueError:
             return None
         if status := status_within(reply):
-            raise Refused(status, body, key)
+            raise Refused(status, body, self._secrets)
         return reply
 
     async def close(self) -> None:
         await self._http.close()
+
+
+def _trust() -> SSLContext:
+    try:
+        return httpx2.create_ssl_context()
+    except OSError:
+        raise ModelFailed("unavailable", "SSL_CERT_FILE does not name a readable file of PEM certificates.") from None
 
 
 def _proxy_for(url: URL) -> str | None:
@@ -80,7 +96,7 @@ def _proxy_for(url: URL) -> str | None:
 
 
 async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
-    """Stops at the first chunk beyond the limit."""
+    """Stops at the first chunk beyond the limit. aiohttp unpacks a compressed reply only as fast as it is read."""
     body = bytearray()
     while len(body) <= limit and not response.content.at_eof():
         body += await response.content.readany()

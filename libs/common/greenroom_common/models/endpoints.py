@@ -4,13 +4,16 @@ import os
 import re
 from base64 import b64encode
 from dataclasses import dataclass, field
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, unquote_plus, urlsplit
+
+from yarl import URL
 
 from greenroom_common.models.calls import ModelFailed
 from greenroom_common.settings import ModelEndpoint, Settings
 
 _AZURE_DEPLOYMENT = re.compile(r"(?P<resource>.*/openai)/deployments/(?P<name>[^/]+)")
 _OPERATION = re.compile(r"/(chat/completions|responses|embeddings)$")
+_NOT_IN_A_HEADER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +38,21 @@ class Endpoint:
         elif self.key:
             headers["Authorization"] = f"Bearer {self.key}"
         if self.login:
-            headers["Authorization"] = f"Basic {b64encode(self.login.encode()).decode()}"
+            headers["Authorization"] = f"Basic {self._encoded_login}"
         return headers
+
+    @property
+    def secrets(self) -> set[str]:
+        """What an error must not show, in each form in which the endpoint may repeat it."""
+        pairs = f"{self.query}&{URL(f'?{self.query}').raw_query_string}".split("&")  # as written, and as sent
+        values = [pair.split("=", 1)[-1] for pair in pairs if not pair.startswith("api-version=")]
+        user, _, password = self.login.partition(":")
+        login = (password or user, quote(password or user, safe=""), self._encoded_login)
+        return {self.key, *login, *values, *map(unquote, values), *map(unquote_plus, values)} - {""}
+
+    @property
+    def _encoded_login(self) -> str:
+        return b64encode(self.login.encode()).decode()
 
     def url(self, path: str) -> str:
         if path == "/responses" and (azure := _AZURE_DEPLOYMENT.fullmatch(self.root)):
@@ -59,13 +75,21 @@ def endpoint_of(model: str, settings: Settings) -> Endpoint:
 
 def _account_headers() -> dict[str, str]:
     """The variables that OpenAI's own clients read. They belong with OPENAI_API_KEY."""
-    lines = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+    lines = (line.partition(":") for line in _header_lines("OPENAI_CUSTOM_HEADERS", several=True))
     headers = {
-        "OpenAI-Organization": os.environ.get("OPENAI_ORG_ID", ""),
-        "OpenAI-Project": os.environ.get("OPENAI_PROJECT_ID", ""),
+        "OpenAI-Organization": "".join(_header_lines("OPENAI_ORG_ID")),
+        "OpenAI-Project": "".join(_header_lines("OPENAI_PROJECT_ID")),
         **{name: text for name, _, text in lines},
     }
     return {name.strip(): text.strip() for name, text in headers.items() if text.strip()}
+
+
+def _header_lines(variable: str, *, several: bool = False) -> list[str]:
+    text = os.environ.get(variable, "").strip()
+    lines = text.splitlines() if several else [text]
+    if any(_NOT_IN_A_HEADER.search(line) for line in lines):
+        raise ModelFailed("unavailable", f"{variable} has a line break or another character that no header can hold.")
+    return lines
 
 
 def _key(own: ModelEndpoint, model: str) -> str:
@@ -77,7 +101,7 @@ def _key(own: ModelEndpoint, model: str) -> str:
 
 
 def _endpoint(url: str, key: str, setting: str) -> Endpoint:
-    key = key.strip()
+    url, key = url.strip(), key.strip()
     if not (key.isascii() and key.isprintable()):
         raise ModelFailed("unavailable", f"The key for the endpoint in {setting} has characters that no key has.")
     if not _is_http(url):

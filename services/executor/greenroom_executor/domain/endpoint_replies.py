@@ -13,7 +13,7 @@ from greenroom_common.api.outcomes import Usage
 from greenroom_common.models.calls import Completion, Failure, ModelFailed
 from greenroom_common.models.chat_completions import MALFORMED, read_calls, read_completion
 from greenroom_common.models.reasoning import without_reasoning
-from greenroom_common.models.refusals import failure_of, status_within
+from greenroom_common.models.refusals import failure_passed_on, status_within
 from greenroom_executor.domain.event_stream import StreamEvent
 from greenroom_executor.domain.replies import CaseFailed, unavailable
 from greenroom_executor.domain.reply_paths import described, matches, outline, where_text_is
@@ -97,7 +97,7 @@ def read_stream(
 
 def _failed(what: str, advice: str, status: int, text: str) -> CaseFailed:
     """An agent passes on its provider's errors, so they mean what they would from a model."""
-    failure, said = failure_of(status, text.encode()), " ".join(text[:300].split()) or "nothing"
+    failure, said = failure_passed_on(status, text.encode()), " ".join(text[:300].split()) or "nothing"
     return CaseFailed.of_agent(ModelFailed(failure, f"{what} {_CAUSES.get(failure, advice)} It said: {said}"))
 
 
