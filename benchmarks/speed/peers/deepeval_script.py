@@ -83,7 +83,7 @@ class Evaluation:
         metric = ConversationalGEval("Criteria", shown, evaluation_steps=STEPS, model=self._model("g-eval"))
         return simulator.simulate(goldens, max_user_simulations=self._work["turns"]), metric
 
-    async def _answer(self, chat: list[Any]) -> str | None:
+    async def _answer(self, chat: list[Any]) -> Any:
         messages: list[Any] = [{"role": "system", "content": self._work["instructions"]}, *chat]
         completion = await self._agent.chat.completions.create(model=self._work["model"], messages=messages)
         return completion.choices[0].message.content
