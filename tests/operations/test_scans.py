@@ -6,7 +6,7 @@ from benchmarks.scale.seeding import copy_run
 from greenroom import NewKey, NewMember, NewOrganisation, OrganisationSettings
 from greenroom_cli.programs.mongod import mongod
 from tests import stacks
-from tests.conversations.traffic import conversation
+from tests.conversations.traffic import conversation, customer
 from tests.identity.operations import BODIES, OPERATIONS, ORIGIN, one_of_everything, own_address
 from tests.support import eventually, replay
 
@@ -50,8 +50,15 @@ def add_much_of_everything(team, stack, ids):
         client.save_member(NewMember(subject=f"person-{n}", role="viewer"))
 
 
-def bodies(team):
+def forecast_with_a_draft(team, agent):
+    asked = customer("Do you deliver wedding cakes to hotels?")
+    team.client.add_conversations(agent, [conversation(asked, id="cakes")])
+    return team.client.wait_for_forecast(agent, team.client.start_forecast(agent).id)
+
+
+def bodies(team, forecast):
     return BODIES | {
+        "save_drafts": {"drafts": [BODIES["save_drafts"]["drafts"][0] | {"id": forecast.drafts[0].id}]},
         "create_agent": {"name": "New", "model": team.model.name},
         "revise_agent": {"name": "Revised", "model": team.model.name},
         "push_suite": {"agent": {"name": "Pushed", "model": team.model.name}, "tests": [BODIES["create_test"]]},
@@ -114,8 +121,10 @@ def test_no_request_and_no_sweep_scans_a_collection(own_stack, model):
             if cursor:
                 team.http.get(path, params=query | SMALL_PAGE | {"cursor": cursor}).raise_for_status()
         team.run(ids["agent_id"], baseline="last")
+        forecast = forecast_with_a_draft(team, ids["agent_id"])
+        ids["forecast_id"] = forecast.id
         for each in sorted((each for each in OPERATIONS if each.name not in MAY_SCAN), key=in_order):
-            body = {"json": bodies(team).get(each.name, {})} if each.takes_body else {}
+            body = {"json": bodies(team, forecast).get(each.name, {})} if each.takes_body else {}
             reply = each.send(team.http, ids, stacks.OPERATOR_KEY if each.role == "operator" else None, **body)
             assert reply.is_success, (each.name, reply.text)
             if each.name in {"start_run", "rejudge_run"}:
