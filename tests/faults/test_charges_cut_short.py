@@ -20,9 +20,9 @@ def charge(case):
 
 async def test_a_case_shows_the_charge_that_a_stop_cut_short(database):
     ledger = Ledger(database)
-    earlier = asyncio.create_task(ledger.record(charge(0)))
+    earlier = ledger.record(charge(0))
     await asyncio.sleep(0)
-    stopped = asyncio.create_task(ledger.record(charge(1)))
+    stopped = ledger.record(charge(1))
     await asyncio.sleep(0)
     stopped.cancel()
 

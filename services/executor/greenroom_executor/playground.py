@@ -16,6 +16,7 @@ from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.messages.documents import Script
 from greenroom_common.messages.erasures import WholeAgent
 from greenroom_common.meter.charges import Payer
+from greenroom_common.meter.tab import Tab
 from greenroom_common.requests.executor import ChatRequest, DeleteChat, GetChat, SendChatMessage
 from greenroom_common.storage import mongo
 from greenroom_common.storage.documents import encode
@@ -124,6 +125,7 @@ class Playground:
     async def _reply(self, request: SendChatMessage, agent: AgentConfig, progress: Progress) -> None:
         message = request.message
         progress.add_customer_turn(*customer_turn(message.text, progress.turns))
+        payer = Payer(request.organisation_id, request.agent_id, request.chat_id, on_credits=False)
         scene = Scene(
             infrastructure=self._infrastructure,
             organisation_id=request.organisation_id,
@@ -139,11 +141,12 @@ class Playground:
             reply_seconds=REPLY_SECONDS,
             progress=progress,
             journal=_NoJournal(),
-            payer=Payer(request.organisation_id, request.agent_id, request.chat_id, on_credits=False),
+            tab=Tab(self._infrastructure.meter, payer),
             call_folder=f"{request.chat_id}/{request.message_id}",
             credentials=Credentials(self._infrastructure.secrets, request.organisation_id, agent, request.chat_id),
         )
-        await Replier(scene, await Sandbox.open(scene, self._live)).reply()
+        async with scene.tab:
+            await Replier(scene, await Sandbox.open(scene, self._live)).reply()
 
     async def _row(self, request: ChatRequest[Any]) -> Row:
         row = await self._rows.find_one({"_id": _key(request)})

@@ -25,9 +25,8 @@ class Replier:
         scene = self._scene
         if scene.kind == "replay":
             return await self._reply()
-        meter = scene.infrastructure.meter
         try:
-            async with meter.message(scene.payer, scene.message_key, refund_on=(CaseFailed, Interrupted)):
+            async with scene.tab.message(scene.message_key, refund_on=(CaseFailed, Interrupted)):
                 return await self._reply()
         except MessagesExhausted as error:
             raise CaseFailed("messages_exhausted", str(error)) from None

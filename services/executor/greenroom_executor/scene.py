@@ -11,8 +11,8 @@ from greenroom_common.api.tests import TestKind
 from greenroom_common.api.tools import Platform, ToolMode
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.messages.documents import Script
-from greenroom_common.meter.charges import Payer, Price
-from greenroom_common.meter.meter import Recorder
+from greenroom_common.meter.charges import Price
+from greenroom_common.meter.tab import Recorder, Tab
 from greenroom_common.models.calls import ModelFailed
 from greenroom_executor.credentials import Credentials
 from greenroom_executor.domain.progress import Progress
@@ -47,7 +47,7 @@ class Scene:
     progress: Progress
     journal: Journal
     credentials: Credentials
-    payer: Payer
+    tab: Tab
     call_folder: str
     """Under which its calls are charged."""
 
@@ -61,6 +61,6 @@ class Scene:
 
     async def admit(self, purpose: Spending, item: str, price: Price) -> Recorder:
         try:
-            return await self.infrastructure.meter.admit(self.payer, self.call_key(purpose), purpose, item, price)
+            return await self.tab.admit(self.call_key(purpose), purpose, item, price)
         except ModelFailed as error:
             raise CaseFailed.of_agent(error) from None

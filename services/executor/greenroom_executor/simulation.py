@@ -28,6 +28,7 @@ async def simulate(scene: Scene, replier: Replier, persona: Persona, customer_mo
                 return
             # A last message is still delivered: it may be the "yes" that the agent was waiting for.
             progress.add_customer_turn(*customer_turn(move.message, progress.turns))
+            scene.tab.look_ahead()
         await scene.journal.save_step()
 
 
@@ -37,9 +38,7 @@ async def _next_move(scene: Scene, persona: Persona, model: str) -> Move:
         call = customer.customer_call(persona, progress.turns, model, scene.reply_seconds, roomy=second_try)
         try:
             async with scene.journal.interruptible():
-                reply = await scene.infrastructure.meter.complete(
-                    scene.payer, scene.call_key(f"customer{second_try + 1}"), "customer", call
-                )
+                reply = await scene.tab.complete(scene.call_key(f"customer{second_try + 1}"), "customer", call)
         except ModelFailed as error:
             raise CaseFailed.of_customer(error) from None
         progress.customer_usage += reply.usage

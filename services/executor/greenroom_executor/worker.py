@@ -31,6 +31,7 @@ class _JobJournal:
 
     async def save_step(self) -> None:
         case = self._case
+        await case.tab.settle()  # first, so that the stop marker is read as late as it can be
         stop = case.stops.mode(case.command.run_id)
         await self._save()
         if await stop == "now":
@@ -69,11 +70,10 @@ class Executor:
         failure, performance = await self._play(scene, command, stop == "now")
         ended_at = clock.now()
         if failure and script.persona and lease.attempt > 1:  # an earlier holder may have reserved the next reply
-            await self._infrastructure.meter.refund_message(scene.payer, scene.message_key)
+            await case.tab.refund_message(scene.message_key)
         if lease.attempt > 1 or failure == "interrupted":  # a charge may have been made, and its step not saved
-            ledger, place = self._infrastructure.meter.ledger, (command.organisation_id, command.case_id)
-            progress.usage = await ledger.spent_on(*place, "agent", "tool")
-            progress.customer_usage = await ledger.spent_on(*place, "customer")
+            progress.usage = await case.tab.spent_on(command.case_id, "agent", "tool")
+            progress.customer_usage = await case.tab.spent_on(command.case_id, "customer")
         ref, size = await case.store("performance", performance)
         execution = Execution(
             failure=failure,
@@ -137,7 +137,7 @@ class Executor:
             reply_seconds=settings.reply_seconds,
             progress=progress,
             journal=_JobJournal(case, progress),
-            payer=command.payer(script.kind),
+            tab=case.tab,
             call_folder=command.case_id,
             credentials=Credentials(self._infrastructure.secrets, command.organisation_id, agent, command.case_id),
         )

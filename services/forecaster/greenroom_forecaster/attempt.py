@@ -4,6 +4,7 @@ import asyncio
 from array import array
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.jobs.pool import Job
 from greenroom_common.messages.forecasts import MakeForecast, Traffic
 from greenroom_common.meter.charges import Payer
+from greenroom_common.meter.tab import Tab
 from greenroom_common.models.calls import ModelFailed
 from greenroom_common.models.embeddings import TEXTS_A_REQUEST
 from greenroom_common.storage.documents import encode
@@ -77,11 +79,11 @@ class Attempt:
         progress = self._progress
         if progress.embedding_model is None or progress.embedding_failed or not texts:
             return None
+        tab = Tab(self._meter, self._payer)
         for start in range(len(progress.embeddings) * TEXTS_A_REQUEST, len(texts), TEXTS_A_REQUEST):
             self._job.hand_back_if_draining()
             try:
-                vectors, usage = await self._meter.embed(
-                    self._payer,
+                vectors = await tab.embed(
                     f"{self._payer.owner}/embeddings-{start}",
                     progress.embedding_model,
                     texts[start : start + TEXTS_A_REQUEST],
@@ -92,16 +94,17 @@ class Attempt:
                 return None
             packed = array("f", chain.from_iterable(vectors)).tobytes()
             progress.embeddings.append(await self._store(f"embeddings-{start}", packed))
-            progress.embedding_usage += usage
+            progress.embedding_usage += await tab.settle()
             await self._save()
         return b"".join(await self._documents.bodies(self._command.organisation_id, progress.embeddings))
 
     async def _draft(self, number: int, topic: Topic, plan: Plan) -> Drafted:
         if ref := self._progress.drafts.get(number):
             return await self._read(ref, _DRAFTED)
+        tab, key = Tab(self._meter, self._payer), f"{self._payer.owner}/draft-{number}"
         try:
-            call, key = draft_call(topic, plan, self._command.model), f"{self._payer.owner}/draft-{number}"
-            drafted = read_draft(await self._meter.complete(self._payer, key, "forecast", call), plan)
+            reply = await tab.complete(key, "forecast", draft_call(topic, plan, self._command.model))
+            drafted = read_draft(replace(reply, usage=await tab.settle()), plan)
         except ModelFailed as failure:
             drafted = Drafted(failure=failure.failure)
         self._progress.drafts[number] = await self._store(f"draft-{number}", encode(drafted))

@@ -2,8 +2,7 @@ from collections.abc import Mapping, Sequence
 
 from greenroom_common.api.outcomes import NO_USAGE
 from greenroom_common.messages.documents import Judgement
-from greenroom_common.meter.charges import Payer
-from greenroom_common.meter.meter import Meter
+from greenroom_common.meter.tab import Tab
 from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
 from greenroom_judge.domain import splitting, verdicts
 from greenroom_judge.domain.evidence import Evidence
@@ -17,9 +16,8 @@ TRIES = 2
 class Grader:
     """Makes the model calls for one case, and adds up what they used."""
 
-    def __init__(self, meter: Meter, payer: Payer, folder: str, model: str, seconds: float) -> None:
-        self._meter = meter
-        self._payer = payer
+    def __init__(self, tab: Tab, folder: str, model: str, seconds: float) -> None:
+        self._tab = tab
         self._folder = folder
         self._model = model
         self._seconds = seconds
@@ -46,6 +44,7 @@ class Grader:
         if not splitting.needs_a_model(expectation):
             return splitting.split_of(expectation)
         reply = await self._complete("split", splitting.split_call(expectation, self._model, self._seconds))
+        await self._tab.settle()  # a split that has been kept is never asked for again
         return splitting.split_of(expectation, reply.text)
 
     async def _grade(self, evidence: Evidence, requirements: Sequence[str], limits: Mapping[int, Limit]) -> Judgement:
@@ -78,6 +77,6 @@ class Grader:
         raise ModelFailed("unavailable", f"The judge's reply could not be read, twice: {causes}.")
 
     async def _complete(self, name: str, call: ModelCall) -> Completion:
-        completion = await self._meter.complete(self._payer, f"{self._folder}/{name}", "judge", call)
+        completion = await self._tab.complete(f"{self._folder}/{name}", "judge", call)
         self.usage += completion.usage
         return completion

@@ -5,6 +5,7 @@ from greenroom_common.ids import new_id
 from greenroom_common.messages.documents import Performance, Script
 from greenroom_common.meter.charges import Payer
 from greenroom_common.meter.meter import Meter
+from greenroom_common.meter.tab import Tab
 from greenroom_common.models.calls import ModelFailed
 from greenroom_common.requests.judge import JudgeAnswer
 from greenroom_judge.domain.evidence import evidence_of
@@ -19,12 +20,12 @@ class Measuring:
 
     async def judge_answer(self, request: JudgeAnswer) -> JudgedAnswer:
         given, payer = request.given, Payer(request.organisation_id, "", new_id("measure"))
-        grader = Grader(self._meter, payer, payer.owner, request.model, given.seconds)
         answered = Performance(turns=[Turn(role="agent", text=given.answer)])
+        evidence = evidence_of(Script(conversation=given.conversation), answered)
         try:
-            judgement = await grader.grade(
-                evidence_of(Script(conversation=given.conversation), answered), given.requirements
-            )
+            async with Tab(self._meter, payer) as tab:
+                grader = Grader(tab, payer.owner, request.model, given.seconds)
+                judgement = await grader.grade(evidence, given.requirements)
         except ModelFailed as failure:
             raise problem_of(failure.failure, failure.detail) from None
         return JudgedAnswer(judge_model=request.model, requirements=judgement.requirements, usage=grader.usage)

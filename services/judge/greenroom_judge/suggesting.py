@@ -3,6 +3,7 @@ from greenroom_common.api.problems import ModelOrAgentFailed, problem_of
 from greenroom_common.ids import new_id
 from greenroom_common.meter.charges import Payer
 from greenroom_common.meter.meter import Meter
+from greenroom_common.meter.tab import Tab
 from greenroom_common.models.calls import ModelFailed
 from greenroom_common.requests.judge import Suggest
 from greenroom_judge.domain.suggestions import read_suggestion, suggestion_call
@@ -14,10 +15,10 @@ class Suggesting:
 
     async def suggest(self, request: Suggest) -> Suggestion:
         payer = Payer(request.organisation_id, request.agent_id, new_id("suggestion"))
+        call = suggestion_call(request.given, request.context, request.model)
         try:
-            reply = await self._meter.complete(
-                payer, payer.owner, "suggestion", suggestion_call(request.given, request.context, request.model)
-            )
+            async with Tab(self._meter, payer) as tab:
+                reply = await tab.complete(payer.owner, "suggestion", call)
         except ModelFailed as failure:
             raise problem_of(failure.failure, failure.detail) from None
         if suggestion := read_suggestion(reply, request.given.want):

@@ -14,12 +14,11 @@ from greenroom_judge.splits import Splits
 class Judge:
     def __init__(self, infrastructure: Infrastructure) -> None:
         self._documents = infrastructure.documents
-        self._meter = infrastructure.meter
         self._splits = Splits(infrastructure.database)
 
     async def work(self, case: CaseJob[JudgeCase]) -> CaseReply:
         command = case.command
-        grader = Grader(self._meter, command.payer(command.kind), command.case_id, command.model, command.call_seconds)
+        grader = Grader(case.tab, command.case_id, command.model, command.call_seconds)
         failure: Reason | None = None
         try:
             async with case.stops.interruptible(command.run_id):
@@ -30,7 +29,7 @@ class Judge:
         except Interrupted:
             failure, judgement = "interrupted", Judgement()
         if case.job.lease.attempt > 1:
-            grader.usage = await self._meter.ledger.spent_on(command.organisation_id, command.case_id, "judge")
+            grader.usage = await case.tab.spent_on(command.case_id, "judge")
         ref, _ = await case.store("judgement", judgement)
         verdicts = VerdictCounts.of(each.verdict for each in judgement.requirements)
         grading = Grading(failure=failure, judgement_ref=ref, verdicts=verdicts, usage=grader.usage)

@@ -18,6 +18,7 @@ from greenroom_common.jobs.stops import Stops
 from greenroom_common.jobs.store import Lease, NewJob
 from greenroom_common.messages.cases import CaseCommand, CaseReply, StopCases
 from greenroom_common.messages.erasures import SomeCases, WholeRun
+from greenroom_common.meter.tab import Tab
 from greenroom_common.storage import mongo
 from greenroom_common.storage.documents import DocumentMissing, DocumentStore, encode
 
@@ -27,10 +28,11 @@ Command = TypeVar("Command", bound=CaseCommand)
 class CaseJob(Generic[Command]):
     """One attempt at one case."""
 
-    def __init__(self, command: Command, job: Job, stops: Stops, documents: DocumentStore) -> None:
+    def __init__(self, command: Command, job: Job, stops: Stops, tab: Tab, documents: DocumentStore) -> None:
         self.command = command
         self.job = job
         self.stops = stops
+        self.tab = tab
         self._documents = documents
 
     async def store(self, name: str, document: BaseModel) -> tuple[str, int]:
@@ -53,7 +55,7 @@ class _Jobs(Generic[Command]):
         self, name: str, kind: type[Command], worker: CaseWorker[Command], infrastructure: Infrastructure
     ) -> None:
         self._name, self._kind, self._worker = name, kind, worker
-        self._documents = infrastructure.documents
+        self._documents, self._meter = infrastructure.documents, infrastructure.meter
         database = infrastructure.database
         self.stops = Stops(database, f"{name}.stops")
         self.pool = JobPool(database, f"{name}.jobs", infrastructure.bus, infrastructure.settings, self)
@@ -81,7 +83,9 @@ class _Jobs(Generic[Command]):
         attributes: dict[str, str | int] = {"greenroom.case": command.case_id, "greenroom.attempt": job.lease.attempt}
         with telemetry.span(f"{self._name} case", command.trace, attributes, SpanKind.CONSUMER):
             try:
-                reply = await self._worker.work(CaseJob(command, job, self.stops, self._documents))
+                async with Tab(self._meter, command.payer) as tab:
+                    tab.look_ahead()
+                    reply = await self._worker.work(CaseJob(command, job, self.stops, tab, self._documents))
             except DocumentMissing:
                 reply = self._worker.abandon(command)
         return CASE_REPLIES.record(reply)

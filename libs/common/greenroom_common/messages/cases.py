@@ -33,6 +33,7 @@ class CaseMessage(RunMessage):
 
 class CaseCommand(CaseMessage):
     agent_id: str
+    kind: TestKind
     script_ref: str
     max_cost: Money | None = None
     expires_at: datetime | None = None
@@ -40,8 +41,9 @@ class CaseCommand(CaseMessage):
     cap: int | None = None
     """How many of the organisation's cases this kind of worker may have in hand, across its replicas."""
 
-    def payer(self, kind: TestKind) -> Payer:
-        on_credits = kind == "replay" or self.expires_at is not None
+    @property
+    def payer(self) -> Payer:
+        on_credits = self.kind == "replay" or self.expires_at is not None
         return Payer(self.organisation_id, self.agent_id, self.run_id, on_credits, self.max_cost)
 
 
@@ -54,7 +56,6 @@ class ExecuteCase(CaseCommand):
 
 class JudgeCase(CaseCommand):
     type: Literal["case.judge.v1"] = "case.judge.v1"
-    kind: TestKind
     rubric_ref: str
     performance_ref: str
     model: str

@@ -55,3 +55,7 @@ class Charge:
 
 
 FREE = Price()
+
+
+def no_price(item: str) -> str:
+    return f"{item} has no price, so it cannot be used under a limit on cost. The operator sets GREENROOM_PRICES."

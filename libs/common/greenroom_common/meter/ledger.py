@@ -5,6 +5,7 @@ the total takes each stamp once; and whoever finds the mark later finishes the j
 """
 
 from collections import defaultdict
+from collections.abc import Awaitable
 from datetime import timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -49,9 +50,9 @@ class Ledger:
         for stamp in await self._rows.distinct("uncounted", left_behind):
             await self._count(stamp)
 
-    async def record(self, charge: Charge) -> Usage:
-        """Returns what is on record for this key, which is the first charge."""
-        return await self._writer.submit(charge)
+    def record(self, charge: Charge) -> Awaitable[Usage]:
+        """The write begins at once. It gives what is on record for this key, which is the first charge."""
+        return self._writer.submit(charge)
 
     async def has(self, organisation_id: str, key: str) -> bool:
         return await self._rows.find_one({"_id": f"{organisation_id}/{key}"}, {"_id": 1}) is not None

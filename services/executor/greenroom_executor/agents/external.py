@@ -73,7 +73,7 @@ class ExternalAgent:
         # A stream can cut a secret in two, so what was joined is looked through again.
         redact = scene.credentials.redact
         calls = [replace(call, arguments=redact(call.arguments)) for call in reply.step.calls]
-        return replace(reply.step, usage=await record(reply.step.usage), text=redact(reply.step.text), calls=calls)
+        return replace(reply.step, usage=record(reply.step.usage), text=redact(reply.step.text), calls=calls)
 
     def _require_memory(self) -> None:
         endpoint, progress = self._endpoint, self._scene.progress

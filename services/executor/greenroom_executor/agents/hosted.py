@@ -22,6 +22,6 @@ class HostedAgent:
                 call = ModelCall(
                     scene.model, [*self._system, *chat], seconds, functions, temperature=scene.agent.temperature
                 )
-                return await scene.infrastructure.meter.complete(scene.payer, scene.call_key("agent"), "agent", call)
+                return await scene.tab.complete(scene.call_key("agent"), "agent", call)
         except ModelFailed as error:
             raise CaseFailed.of_agent(error) from None

@@ -107,7 +107,8 @@ class Sandbox:
         record = await scene.admit("tool", function.tool.name, price or FREE)
         if _is_real_action(function):
             await scene.journal.commit_intent(f"the live call of {function.name}")
-        scene.progress.usage += await record(Usage(calls=1))  # before the call, which is never made again
+        scene.progress.usage += record(Usage(calls=1))
+        await scene.tab.settle()  # before the call, which is never made again
         attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": function.name}
         try:
             with telemetry.span(f"execute_tool {function.name}", attributes=attributes):

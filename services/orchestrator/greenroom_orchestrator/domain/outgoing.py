@@ -57,6 +57,7 @@ def _execute(run: RunState, case: int) -> ExecuteCase:
         case=case,
         script_ref=script_ref(inputs.test_ref(run.case(case).test_index)),
         agent_id=inputs.agent_id,
+        kind=run.case(case).test.kind,
         max_cost=inputs.settings.max_cost,
         expires_at=run.expires_at,
         cap=run.started.max_concurrent_cases,
