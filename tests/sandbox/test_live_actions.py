@@ -95,15 +95,17 @@ def test_repeating_a_simulation_with_a_live_get_needs_allow_real_actions(local_t
 
 
 def test_a_simulations_live_get_is_not_sent_again_to_confirm_a_flip(local_team, shop):
-    agent = local_team.agent(simulation(allow_read_only=True), tools=[action(shop, "look_up", method="GET")])
+    tests = simulation(id="live", allow_read_only=True), simulation(id="simulated")
+    agent = local_team.agent(*tests, tools=[action(shop, "look_up", method="GET")])
     client, looking = local_team.client, calls(("look_up", {"order": "1"}))
     local_team.model.script = looking
     baseline = client.wait(local_team.start(agent)).id
     local_team.model.script = lambda call: verdicts(call, "not_met") if call.purpose == "verdicts" else looking(call)
 
-    [flip] = client.flips(client.wait(local_team.start(agent, baseline=baseline)).id)
+    flips = {each.test_id: each for each in client.flips(client.wait(local_team.start(agent, baseline=baseline)).id)}
 
-    assert (flip.obstacle, len(shop.arrived)) == ("real_actions", 2)
+    assert (flips["live"].obstacle, len(shop.arrived)) == ("real_actions", 2)
+    assert flips["simulated"].obstacle is None
 
 
 @pytest.mark.parametrize("broken", ['{"order": ', "[1]", "null", '{"order": NaN}'])

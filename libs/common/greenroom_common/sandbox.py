@@ -6,6 +6,7 @@ from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.runs import RunSettings
 from greenroom_common.api.tests import TestKind
 from greenroom_common.api.tools import BUILT_IN_KINDS, Platform, Tool, ToolMode, ToolOption, Treatment
+from greenroom_common.messages.inputs import ActingKind
 
 _READS_ONLY = {"knowledge", "procedures", "web_search"}
 _ACTIONS = {"api", "mcp", "handoff", "booking", "order"}
@@ -63,15 +64,14 @@ def read_only_actions(agent: AgentConfig, platform: Platform) -> list[str]:
     return [tool.name for tool in actions if treatment(tool, case) == "live"]
 
 
-def acting_kinds(agent: AgentConfig, settings: RunSettings, *, allow_read_only: bool) -> list[TestKind]:
-    """`allow_read_only` is whether any of the run's simulations has it."""
+def acting_kinds(agent: AgentConfig, settings: RunSettings) -> list[ActingKind]:
     if agent.acts_for_real:
         return ["replay", "simulation"]
-    kinds: list[TestKind] = []
+    kinds: list[ActingKind] = []
     if any(takes_real_actions(tool) and settings.tools.get(tool.name) == "live" for tool in agent.tools):
         kinds.append("replay")
-    if allow_read_only and read_only_actions(agent, settings.simulation_platform):
-        kinds.append("simulation")
+    if read_only_actions(agent, settings.simulation_platform):
+        kinds.append("read_only")
     return kinds
 
 

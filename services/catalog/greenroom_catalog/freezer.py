@@ -52,7 +52,7 @@ class Freezer:
         settings = resolve_settings(request.settings, agent, kinds, can_search=self._can_search)
         actions = sandbox.read_only_actions(agent, settings.simulation_platform)
         simulations = await self._simulations(request.organisation_id, brought, entries) if actions else []
-        if allow_read_only := any(test.allow_read_only for test in simulations):
+        if any(test.allow_read_only for test in simulations):
             require_repeats_allowed(request.settings, actions[0])
         folder = f"{request.owner}/{new_id('inputs')[:15]}"
         inputs = FrozenInputs(
@@ -61,7 +61,7 @@ class Freezer:
             agent_ref=f"{folder}/agent" if request.agent else current.ref,
             agent_model=agent.model,
             external=agent.endpoint is not None,
-            acting_kinds=sandbox.acting_kinds(agent, settings, allow_read_only=allow_read_only),
+            acting_kinds=sandbox.acting_kinds(agent, settings),
             partial=request.test_ids is not None or request.kind is not None,
             settings=settings,
             folder=folder,

@@ -63,14 +63,13 @@ class Baselines:
     async def _from_a_report(self, request: StartRun, recorded: RecordedBaseline) -> Baseline:
         agent_ref = f"{request.inputs.folder}/baseline-agent"
         await self._documents.put(request.organisation_id, {agent_ref: encode(recorded.agent)})
-        allow_read_only = any(test.allow_read_only for test in request.inputs.tests)
         return Baseline(
             run_id=recorded.run_id,
             settings=recorded.settings,
             judge_model=recorded.judge_model,
             agent_ref=agent_ref,
             external=recorded.agent.endpoint is not None,
-            acting_kinds=sandbox.acting_kinds(recorded.agent, recorded.settings, allow_read_only=allow_read_only),
+            acting_kinds=sandbox.acting_kinds(recorded.agent, recorded.settings),
             tests=recorded.tests,
         )
 

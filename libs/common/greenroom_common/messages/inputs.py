@@ -1,8 +1,13 @@
+from collections.abc import Collection
 from functools import cached_property
+from typing import Literal
 
 from greenroom_common.api.base import Shape
 from greenroom_common.api.runs import RunSettings
 from greenroom_common.api.tests import TestKind
+
+ActingKind = TestKind | Literal["read_only"]
+"""`read_only` stands for the simulations that have `allow_read_only`."""
 
 
 class FrozenTest(Shape):
@@ -18,6 +23,9 @@ class FrozenTest(Shape):
     drafted_from: list[str] = []
     """Likewise, the conversations behind a forecast's draft, or behind a test that the run brought."""
     allow_read_only: bool = False
+
+    def acts_among(self, kinds: Collection[ActingKind]) -> bool:
+        return self.kind in kinds or (self.allow_read_only and "read_only" in kinds)
 
     def came_from(self, conversation_id: str) -> bool:
         return conversation_id == self.conversation_id or conversation_id in self.drafted_from
@@ -47,7 +55,7 @@ class FrozenInputs(Shape):
     agent_model: str | None = None
     """The agent's own, whatever the run's settings try in its place."""
     external: bool = False
-    acting_kinds: list[TestKind] = []
+    acting_kinds: list[ActingKind] = []
     """The kinds of test that take real actions in this run."""
     partial: bool = False
     """The run names some of the tests, or one kind."""

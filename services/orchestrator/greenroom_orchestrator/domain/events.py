@@ -9,9 +9,8 @@ from greenroom_common.api.base import Shape
 from greenroom_common.api.comparisons import Flip, Side
 from greenroom_common.api.outcomes import Outcome, Reason
 from greenroom_common.api.runs import RecordedTest, RunSettings, StopCause, StopMode
-from greenroom_common.api.tests import TestKind
 from greenroom_common.messages.cases import Execution, Grading
-from greenroom_common.messages.inputs import FrozenInputs
+from greenroom_common.messages.inputs import ActingKind, FrozenInputs
 
 
 class Fact(Shape):
@@ -27,7 +26,7 @@ class Baseline(Shape):
     judge_model: str
     agent_ref: str
     external: bool
-    acting_kinds: list[TestKind]
+    acting_kinds: list[ActingKind]
     tests: list[RecordedTest]
 
 

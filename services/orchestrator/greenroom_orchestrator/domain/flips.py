@@ -27,6 +27,6 @@ def flips_of(run: RunState, baseline: Baseline) -> dict[int, Flip]:
 def _why_not_again(run: RunState, baseline: Baseline, test: FrozenTest) -> Obstacle | None:
     inputs = run.started.inputs
     acting = {*inputs.acting_kinds, *(() if baseline.external else baseline.acting_kinds)}
-    if test.kind in acting and not inputs.settings.retest_real_actions:
+    if test.acts_among(acting) and not inputs.settings.retest_real_actions:
         return "real_actions"
     return "stopped" if run.stop else None
