@@ -47,6 +47,9 @@ class Outbox(Generic[State, Event]):
         self._feeds: dict[tuple[str, str], _Feed[State, Event]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
+    async def prepare(self) -> None:
+        await self._marks.create_index("organisation_id")
+
     def add_follower(self, name: str, follower: Follower[State, Event]) -> None:
         """Call before the first commit is offered or recovered."""
         self._followers[name] = follower
@@ -148,7 +151,10 @@ class Outbox(Generic[State, Event]):
             return []
         position = max(position, marks.get(name, 0))
         unseen = [commit for commit in offered if commit.version > position]
-        return unseen if _continues(position, unseen) else (await self._streams.history(stream))[position:]
+        if _continues(position, unseen):
+            return unseen
+        head = await self._streams.log.head(stream)
+        return (await self._streams.history(stream))[position:] if head and head.version > position else []
 
 
 def _continues(position: int, commits: Sequence[Commit[State, Event]]) -> bool:
