@@ -9,7 +9,7 @@ import argparse
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from benchmarks.scale import conversations, files, first_visit, history, results, saved_tests, watchers
+from benchmarks.scale import conversations, files, first_visit, history, organisation, results, saved_tests, watchers
 from benchmarks.scale.measuring import Reading
 from benchmarks.scale.stage import Stage, staged
 
@@ -35,6 +35,7 @@ FEATURES = {
     "history": Feature(history.long_history, 1000, "runs of history"),
     "rebuild": Feature(history.rebuild, 1000, "runs in the log"),
     "delete": Feature(history.deletion, 50, "runs of an agent"),
+    "organisation": Feature(organisation.a_months_use, 1000, "cases of an organisation"),
 }
 
 

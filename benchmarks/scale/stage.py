@@ -1,6 +1,7 @@
 """A served local stack, and the four ways to use it."""
 
 import os
+import secrets
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -29,7 +30,9 @@ class Stage:
         self.folder = stack.enter_context(harness.scratch())
         self.mongo_url = stack.enter_context(mongod(self.folder / "mongo"))
         model_url = stack.enter_context(harness.model_server(self.folder, "benchmarks.scale.model"))
-        self.variables = harness.environment(self.folder, model_url) | {"GREENROOM_MONGO_URL": self.mongo_url}
+        self.operator_key = secrets.token_urlsafe(32)
+        own = {"GREENROOM_MONGO_URL": self.mongo_url, "GREENROOM_OPERATOR_KEY": self.operator_key}
+        self.variables = harness.environment(self.folder, model_url) | own
         self.client = stack.enter_context(harness.served_stack(self.variables, kafka=False))
         home = Home(Path(self.variables["GREENROOM_DATA_DIR"]))
         served = home.announced()

@@ -1,8 +1,9 @@
 import pytest
 
-from greenroom import Allowances, Conflict, Greenroom, Invalid, NewOrganisation, NotFound, Unauthenticated
+from greenroom import Allowances, Conflict, Greenroom, Invalid, NewMember, NewOrganisation, NotFound, Unauthenticated
 from tests.conversations import traffic
 from tests.erasure.searching import holding, planted
+from tests.identity.operations import own_address
 from tests.stacks import OPERATOR_KEY
 from tests.support import eventually, replay
 
@@ -38,7 +39,16 @@ def test_deleting_an_agent_takes_all_that_it_has_and_nothing_of_another(local_st
 def test_deleting_an_organisation_leaves_only_tombstones_and_the_operators_audit_trail(stack, team):
     text = planted()
     team.client.put_secret("token", "https://shop.example", "a-secret-value")
+    team.client.set_allowances(Allowances(messages=100))
+    team.client.save_member(NewMember(subject="ada", role="viewer"))
+    team.client.create_webhook(own_address(team))
     _, gate = busy_agent(team, text)
+    team.client.stop_run(team.start(team.agent(replay())))
+    # Each collection has to be keyed or indexed by organisation, and only one that has a row here shows that it is.
+    with stack.database() as database:
+        others = (".tombstones", ".deletions", ".unclaimed", ".dead_letters")
+        lasting = {name for name in database.list_collection_names() if not name.endswith(others)}
+    eventually(lambda: lasting <= holding(stack, team.id))
 
     with Greenroom(stack.url, OPERATOR_KEY) as operator:
         operator.delete_organisation(team.id)

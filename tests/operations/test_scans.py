@@ -20,8 +20,6 @@ SWEPT = [
     *(f"{service}.tombstones" for service in ("catalog", "orchestrator", "executor", "judge", "forecaster")),
     *(f"{service}.jobs" for service in ("executor", "judge", "forecaster")),
 ]
-# The operator's, and rare. Rotation is about every secret; an index for the other would slow each case's writes.
-MAY_SCAN = {"rotate_secrets", "delete_organisation"}
 # It has a row only for each run that is under way, and the sweep is about all of those.
 ALL_LIVE = "orchestrator.outbox"
 SMALL_PAGE = {"limit": 5}
@@ -44,6 +42,7 @@ def add_much_of_everything(team, stack, ids):
     stopped = client.stop_run(team.start(agent, label="main"), "now").id
     gate.open()
     copy_run(stack.settings, client.wait(stopped).id, MANY)
+    client.wait(team.start(agent, label="many", tests=[replay(f"Order {n}?") for n in range(MANY)]))
     client.add_conversations(agent, [conversation(id=f"more-{n}", channel="internal") for n in range(MANY)])
     for n in range(MANY):
         client.create_key(NewKey(name=f"Key {n}", role="viewer"))
@@ -105,7 +104,7 @@ def wasteful(entry):
 
 def in_order(operation):
     """What removes things goes last, and of that what removes most."""
-    last = ["erase_conversation", "erase_run", "delete_agent"]
+    last = ["erase_conversation", "erase_run", "delete_agent", "delete_organisation"]
     return operation.method == "DELETE", last.index(operation.name) if operation.name in last else -1
 
 
@@ -123,7 +122,7 @@ def test_no_request_and_no_sweep_scans_a_collection(own_stack, model):
         team.run(ids["agent_id"], baseline="last")
         forecast = forecast_with_a_draft(team, ids["agent_id"])
         ids["forecast_id"] = forecast.id
-        for each in sorted((each for each in OPERATIONS if each.name not in MAY_SCAN), key=in_order):
+        for each in sorted(OPERATIONS, key=in_order):
             body = {"json": bodies(team, forecast).get(each.name, {})} if each.takes_body else {}
             reply = each.send(team.http, ids, stacks.OPERATOR_KEY if each.role == "operator" else None, **body)
             assert reply.is_success, (each.name, reply.text)

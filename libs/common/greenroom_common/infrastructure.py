@@ -49,9 +49,9 @@ async def assembled(settings: Settings, database: mongo.Database, bus: Bus) -> A
     models, egress = ModelClient(settings), Egress(settings)
     try:
         documents = DocumentStore(database)
-        meter = Meter(database, settings, models)
-        await asyncio.gather(documents.prepare(), meter.ledger.prepare())
-        yield Infrastructure(settings, database, documents, bus, models, SecretStore(database, settings), egress, meter)
+        meter, secrets = Meter(database, settings, models), SecretStore(database, settings)
+        await asyncio.gather(documents.prepare(), meter.ledger.prepare(), secrets.prepare())
+        yield Infrastructure(settings, database, documents, bus, models, secrets, egress, meter)
     finally:
         await bus.close()
         await models.close()

@@ -65,7 +65,7 @@ class History:
         last = min(run.sequence, after + MOST_EVENTS)
         if last <= after:
             return []
-        rows = await self._read_models.cases_in_sequence(run.id, after, last)
+        rows = await self._read_models.cases_in_sequence(organisation_id, run.id, after, last)
         events: list[RunEvent] = [] if after else [views.started_event(organisation_id, run)]
         events += (views.case_event(organisation_id, run, row) for row in rows)
         if run.finished_at and last == run.sequence:

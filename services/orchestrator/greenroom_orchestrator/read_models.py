@@ -49,7 +49,7 @@ class ReadModels:
             self._runs.create_index([*agent, ("label", 1), *newest]),
             self._runs.create_index([*agent, ("shelf", 1), *newest]),
             self._runs.create_index([*agent, ("adopted_judge", 1), *newest]),
-            self._cases.create_index([("run_id", 1), ("sequence", 1)]),
+            self._cases.create_index([("organisation_id", 1), ("run_id", 1), ("sequence", 1)]),
             self.index.prepare(),
             mongo.expire_rows(self._runs),
             mongo.expire_rows(self._cases),
@@ -132,8 +132,8 @@ class ReadModels:
         span = {"$gte": _case_key(run_id, first), "$lt": mongo.under(run_id)["$lt"]}
         return await self._case_rows({"_id": span, **filters}, "_id", most)
 
-    async def cases_in_sequence(self, run_id: str, after: int, last: int) -> list[CaseRow]:
-        query = {"run_id": run_id, "sequence": {"$gt": after, "$lte": last}}
+    async def cases_in_sequence(self, organisation_id: str, run_id: str, after: int, last: int) -> list[CaseRow]:
+        query = {"organisation_id": organisation_id, "run_id": run_id, "sequence": {"$gt": after, "$lte": last}}
         return await self._case_rows(query, "sequence", last - after)
 
     async def latest(self, organisation_id: str, agent_id: str, test_ids: Sequence[str]) -> list[Latest]:
@@ -149,8 +149,8 @@ class ReadModels:
         while test_ids and (some := await runs.to_list(most)):
             most = min(2 * most, 50 * RUNS_A_LOOKUP)
             ordinals = {run["_id"]: run.get("ordinal", 0) for run in some}
-            cases = self._cases.find({"run_id": {"$in": list(ordinals)}, "test_id": {"$in": list(test_ids)}})
-            async for case in cases:
+            wanted = {"run_id": {"$in": list(ordinals)}, "test_id": {"$in": list(test_ids)}}
+            async for case in self._cases.find({"organisation_id": organisation_id, **wanted}):
                 facts, run_id = CaseRow.model_validate_json(case["row"]).facts, case["run_id"]
                 if _can_be_latest(facts):
                     found.append(_latest_row(organisation_id, agent_id, run_id, ordinals[run_id], facts))

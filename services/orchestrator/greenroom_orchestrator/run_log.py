@@ -36,8 +36,7 @@ class RunLog:
         self.outbox = Outbox(database, "orchestrator.outbox", self.streams, followers)
 
     async def prepare(self) -> None:
-        await self.log.prepare()
-        await self.read_models.prepare()
+        await asyncio.gather(self.log.prepare(), self.outbox.prepare(), self.read_models.prepare())
 
     async def begin(self, started: RunStarted, turn: Turn | None) -> RunState:
         """Returns once readers see the run."""

@@ -29,6 +29,7 @@ class Stops:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        await self._rows.create_index("organisation_id")
         await mongo.expire_rows(self._rows)
         async with repeating(self._end_stopped_waits, WATCH_SECONDS) as self._wake:
             yield

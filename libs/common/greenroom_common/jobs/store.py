@@ -59,6 +59,7 @@ class JobStore:
 
     async def prepare(self) -> None:
         await self._rows.create_index([("due", 1), ("organisation_id", 1)], partialFilterExpression=_UNDONE)
+        await self._rows.create_index("organisation_id")
         await slots.prepare(self._rows)
         await mongo.expire_rows(self._rows)
 

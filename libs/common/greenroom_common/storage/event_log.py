@@ -57,6 +57,7 @@ class EventLog(Generic[Event]):
         await self._rows.create_index(
             [("lane", 1), ("ordinal", 1)], unique=True, partialFilterExpression={"lane": {"$exists": True}}
         )
+        await self._rows.create_index("organisation_id")
         await mongo.expire_rows(self._rows)
 
     async def append(

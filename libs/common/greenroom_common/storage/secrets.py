@@ -29,6 +29,10 @@ class SecretStore:
         self._ciphers = {digest("key id", key)[:8]: AESGCM(sha256(key.encode()).digest()) for key in keys}
         self._reader: Batcher[str, Row | None] = Batcher(lambda ids: mongo.find_each(self._rows, ids))
 
+    async def prepare(self) -> None:
+        await self._rows.create_index("organisation_id")
+        await self._rows.create_index("key_id")
+
     async def put(self, organisation_id: str, name: str, new: NewSecret) -> Secret:
         secret, row_id = (
             Secret(name=name, origin=new.origin, updated_at=clock.now()),

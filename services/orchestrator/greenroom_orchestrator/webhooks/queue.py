@@ -44,6 +44,7 @@ class DeliveryQueue:
     async def prepare(self) -> None:
         await self._rows.create_index([("webhook_id", 1), ("due", 1)], partialFilterExpression=_OPEN)
         await self._rows.create_index([("due", 1), ("webhook_id", 1)], partialFilterExpression=_OPEN)
+        await self._rows.create_index("organisation_id")
         await mongo.expire_rows(self._rows)
 
     async def add(self, wanted: Sequence[tuple[str, RunEvent]]) -> None:
