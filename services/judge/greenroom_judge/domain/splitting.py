@@ -53,6 +53,7 @@ _BOUNDARY = regex.compile(
     rf"|\n\s{{0,40}}+(?={_MARKER}|[\p{{Lu}}\p{{Lo}}])|(?<=[.!?;])[ \t\r]*\n\s*)"
 )
 _LEADING_MARKER = regex.compile(rf"^\s*{_MARKER}")
+_HEADING = regex.compile(r"[:：][ \t\r]*\n")
 _TRAILING_JOINT = regex.compile(r"(?:,| [-–]| ?—)$")
 _JOINED = regex.compile(
     r"(?i);|\s(?:and|but|then|und|aber|sowie|dann|e|ed|ma|poi|et|mais|puis|y|pero|en|maar|och|og|i|и|και|ve)\s"
@@ -219,4 +220,4 @@ def _introduces(before: str, after: str) -> bool:
     """A list stays with its heading: "Must not mention:" turns the meaning of every item under it."""
     if before.rstrip().endswith((":", "：")):
         return True
-    return bool(regex.search(r"[:：][ \t\r]*\n", before) and _LEADING_MARKER.match(after))
+    return bool(_HEADING.search(before) and _LEADING_MARKER.match(after))
