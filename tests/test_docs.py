@@ -16,7 +16,7 @@ import yaml
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 
-from greenroom import NewRun
+from greenroom import CaseFinishedEvent, NewRun
 from greenroom_cli.arguments import parser
 from greenroom_cli.environment import read_settings
 from greenroom_cli.stack.home import Home, write_private
@@ -189,6 +189,11 @@ def test_a_webhook_registered_as_shown_is_verified_as_shown(paste, receiver, tmp
 
     given = {"secret": secret, "body": arrival.body, "headers": arrival.headers}
     assert runpy.run_path(tmp_path / "verify.py", given)["event"]["type"] == FINISHED
+
+
+def test_the_event_that_is_shown_has_every_field_and_no_other():
+    shown = FILES["event.json"]
+    assert CaseFinishedEvent.model_validate_json(shown).model_dump(mode="json") == json.loads(shown)
 
 
 @pytest.mark.parametrize("text", [each for each in examples("sh") if CANNOT_RUN.search(each.values[0])])
