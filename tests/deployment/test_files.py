@@ -81,6 +81,12 @@ def test_every_variable_is_a_setting():
     assert named <= set(Settings.model_fields) - {"local_key"}
 
 
+def test_compose_passes_on_every_setting_but_those_of_its_own_layout():
+    passed = {name.removeprefix("GREENROOM_").lower() for each in OURS.values() for name in each["environment"]}
+    dropped = {name for name in Settings.model_fields if name not in passed and not name.startswith("kafka_")}
+    assert dropped == {"data_dir", "local_key", "namespace", "service_urls"}
+
+
 @pytest.mark.parametrize("name", [*SERVICES, "console", "prepare"])
 def test_a_command_parses_and_is_the_same_in_compose(name):
     arguments = container(name)["args"]
