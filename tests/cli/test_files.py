@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -51,6 +52,16 @@ def test_check_needs_no_variables(greenroom, tmp_path, url):
     agent = {"name": "shop", "tools": [{**REFUND, "url": url}], "model": "any"}
     (tmp_path / "s.json").write_text(json.dumps({"agent": agent, "tests": [{"message": 12, "expectation": "x"}]}))
     assert greenroom("check", tmp_path / "s.json").report["tests"][0]["conversation"][0]["text"] == "12"
+
+
+def test_a_mock_or_a_check_of_a_tool_that_the_agent_lacks_is_named(greenroom, served, tmp_path):
+    mocks = [{"tool": name, "result": "Done."} for name in ("refund", "Refund", "knowledge.search")]
+    test = {"message": "Hi", "expectation": "x", "mocks": mocks, "tool_checks": [{"order": ["refund", "refnud"]}]}
+    agent = {"name": "shop", "tools": [{"name": "refund", "kind": "order"}], "model": "any"}
+    (tmp_path / "s.json").write_text(json.dumps({"agent": agent, "tests": [test]}))
+
+    for ended in (greenroom("check", tmp_path / "s.json"), served("push", tmp_path / "s.json")):
+        assert (ended.status, re.findall(r"has no tool '(.*?)'", ended.err)) == (0, ["Refund", "refnud"])
 
 
 def test_check_writes_its_json_to_a_file_but_never_over_its_input(greenroom, tmp_path):

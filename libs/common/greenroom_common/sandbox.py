@@ -1,15 +1,15 @@
 """The one table that decides what a tool does in a test. Pure."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.runs import RunSettings
-from greenroom_common.api.tests import TestKind
-from greenroom_common.api.tools import BUILT_IN_KINDS, Platform, Tool, ToolMode, ToolOption, Treatment
+from greenroom_common.api.tests import TestDefinition, TestKind
+from greenroom_common.api.tools import ACTION_KINDS, BUILT_IN_KINDS, Platform, Tool, ToolMode, ToolOption, Treatment
 from greenroom_common.messages.inputs import ActingKind
 
 _READS_ONLY = {"knowledge", "procedures", "web_search"}
-_ACTIONS = {"api", "mcp", "handoff", "booking", "order"}
 _NEVER = {
     "code": "It runs code, which a test never does.",
     "schedule": "It would act later, after the test has ended.",
@@ -54,7 +54,7 @@ def treatment(tool: Tool, case: Circumstances) -> Treatment:
 
 def takes_real_actions(tool: Tool) -> bool:
     """A GET counts too: only its owner knows whether it changes anything."""
-    return tool.kind in _ACTIONS and tool.url is not None and not tool.personal_login
+    return tool.kind in ACTION_KINDS and tool.url is not None and not tool.personal_login
 
 
 def read_only_actions(agent: AgentConfig, platform: Platform) -> list[str]:
@@ -85,13 +85,21 @@ def names_tool(reference: str, name: str) -> bool:
     return name == reference or name.startswith(f"{reference}.")
 
 
+def unknown_tools(agent: AgentConfig, tests: Iterable[TestDefinition]) -> list[str]:
+    """Those that a mock or a check names, and the agent lacks. An external agent need not declare its own."""
+    known = {*BUILT_IN_KINDS, *(tool.name for tool in agent.tools)}
+    named = {mock.tool for test in tests for mock in test.mocks}
+    named |= {name for test in tests for check in test.tool_checks for name in check.tools}
+    return [] if agent.endpoint else sorted(name for name in named if name.partition(".")[0] not in known)
+
+
 def option(tool: Tool, *, can_search: bool) -> ToolOption:
     """A row of a run's settings."""
     default = treatment(tool, Circumstances("replay", can_search))
     modes: list[ToolMode] = ["off"]
     if treatment(tool, Circumstances("replay", can_search, "simulated")) != "unavailable":
         modes += [] if tool.kind == "procedures" else ["simulated"]
-        modes += [] if default == "unavailable" or (tool.kind in _ACTIONS and not tool.url) else ["live"]
+        modes += [] if default == "unavailable" or (tool.kind in ACTION_KINDS and not tool.url) else ["live"]
     return ToolOption(
         name=tool.name,
         kind=tool.kind,

@@ -18,6 +18,7 @@ from greenroom_cli.errors import UsageError
 from greenroom_cli.suites.agent_fields import Surroundings, with_surroundings
 from greenroom_cli.suites.files import content_of, refusing, tell, tests_in
 from greenroom_cli.terminal import say
+from greenroom_common import sandbox
 from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.tests import TestDefinition
 
@@ -57,7 +58,16 @@ def read_suite(
         raise UsageError(f"{path}: a suite has an `agent` and a list of `tests`")
     if tests_file and suite.tests:
         say(f"Using the tests of {tests_file} in place of those of {path}.")
-    return replace(suite, tests=tests_in(tests_file, columns)) if tests_file else suite
+    if tests_file:
+        suite = replace(suite, tests=tests_in(tests_file, columns))
+        _tell_of_unknown_tools(suite)
+    return suite
+
+
+def _tell_of_unknown_tools(suite: Suite) -> None:
+    """No error, since a test may outlive a tool, or be meant for another revision."""
+    for name in sandbox.unknown_tools(suite.agent, suite.tests):
+        say(f"The agent has no tool {name!r}, so its mocks are not used and its checks cannot be assessed.")
 
 
 def suite_in(content: bytes, path: Path, *, needs_tests: bool, needs_variables: bool = True) -> Suite | None:
@@ -69,6 +79,7 @@ def suite_in(content: bytes, path: Path, *, needs_tests: bool, needs_variables: 
             return None
         suite = _suite(parsed, str(path), Surroundings(path.parent, os.environ, needs_variables), needs_tests)
     tell(notes)
+    _tell_of_unknown_tools(suite)
     return suite
 
 

@@ -23,7 +23,7 @@ ToolReference = Label
 Description = Annotated[str, Field(max_length=4000)]
 
 BUILT_IN_KINDS: tuple[ToolKind, ...] = ("knowledge", "procedures")
-_KINDS_WITH_A_URL = {"api", "mcp", "handoff", "booking", "order"}
+ACTION_KINDS = {"api", "mcp", "handoff", "booking", "order"}
 
 
 class FormField(Shape):
@@ -68,7 +68,7 @@ class Tool(Shape):
             raise invalid(f"Required for a tool of kind {self.kind}", "url")
         if self.kind == "form" and not self.fields:
             raise invalid("Required for a form", "fields")
-        belongs = {"url": self.kind in _KINDS_WITH_A_URL, "headers": bool(self.url)}
+        belongs = {"url": self.kind in ACTION_KINDS, "headers": bool(self.url)}
         for field, fits in {**belongs, "fields": self.kind == "form", "tools": self.kind == "mcp"}.items():
             if getattr(self, field) and not fits:
                 raise invalid(f"This {self.kind} tool has no use for it", field)
