@@ -90,7 +90,7 @@ def test_a_tool_runs_in_the_mode_given_and_shows_in_the_transcript(run, with_a_t
     ("options", "cause"),
     [
         (["--tool", "refund"], "NAME=MODE"),
-        (["--tool", "refund=on"], "--tool: "),
+        (["--tool", "refund=on"], "--tool refund: "),
         (["--tool", "refnud=live"], "--tool refnud: "),
         (["--tool", "refund=live", "--repeats", "2"], "--allow-real-actions"),
     ],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 from pydantic import TypeAdapter
 
-from greenroom_common.storage.event_log import Append, AppendConflict, EventLog, Turn
+from greenroom_common.storage.event_log import Append, AppendConflict, EventLog, LanePosition
 from greenroom_common.storage.outbox import NEGLECTED, NEVER_BEGUN, Outbox
 from greenroom_common.storage.streams import Streams
 from tests.common.waiting import until
@@ -43,9 +43,9 @@ class Replica:
             raise ConnectionError
         self.followed += (commit.version for commit in commits)
 
-    async def begin(self, stream="story", turn=None):
+    async def begin(self, stream="story", position=None):
         await self.outbox.expect(stream, "org")
-        return await self.streams.begin(stream, ["once"], turn)
+        return await self.streams.begin(stream, ["once"], position)
 
     async def add(self, word):
         return await self.streams.change("story", lambda _: [word])
@@ -91,12 +91,12 @@ async def test_a_stream_is_read_in_order_and_apart_from_those_with_similar_names
 
 
 async def test_only_one_stream_gets_each_turn_in_a_lane(one):
-    await one.begin("first", Turn("lane", 1))
+    await one.begin("first", LanePosition("lane", 1))
 
     with pytest.raises(AppendConflict):
-        await one.begin("rival", Turn("lane", 1))
-    await one.begin("second", Turn("lane", 2))
-    await one.begin("elsewhere", Turn("other lane", 1))
+        await one.begin("rival", LanePosition("lane", 1))
+    await one.begin("second", LanePosition("lane", 2))
+    await one.begin("elsewhere", LanePosition("other lane", 1))
 
     assert await one.log.latest_in("lane") == ("second", 2)
     assert {stream async for stream in one.log.streams()} == {"first", "second", "elsewhere"}

@@ -167,7 +167,7 @@ def as_option(field: str) -> str:
     """A field of a request, under the name that it has on the command line, if it has one."""
     if field.startswith("settings.tools."):
         return f"--tool {field.removeprefix('settings.tools.')}"
-    if field.startswith("settings.") or field in {"allow_real_actions", "month"}:
+    if field.startswith("settings.") or field in {"allow_real_actions", "baseline", "label", "month"}:
         return f"--{field.removeprefix('settings.').replace('_', '-')}"
     return "--only" if field.startswith("test_ids") else field
 

@@ -4,39 +4,18 @@ import secrets
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
 
-from greenroom import AgentConfig, CaseFinishedEvent, Conflict, Greenroom, NewRun, Problem, Run, RunActive
-from greenroom_cli.errors import UsageError
+from greenroom import CaseFinishedEvent, Greenroom, NewRun, Problem, Run, RunActive
 from greenroom_cli.reports.report import Report, counts_in_words
 from greenroom_cli.stack.home import write_private
 from greenroom_cli.terminal import say
-from greenroom_common.api.agents import AgentSummary
 from greenroom_common.api.outcomes import OutcomeCounts
 from greenroom_common.digests import digest
 
 LOG_LINE_SECONDS = 10
-
-
-def agent_named(client: Greenroom, config: AgentConfig) -> str:
-    """Runs need an agent to belong to. One that exists is left as it is."""
-    while True:
-        for agent in client.agents(name=config.name):
-            return agent.id
-        with suppress(Conflict):
-            return client.create_agent(config).id
-
-
-def saved_agent(client: Greenroom, name_or_id: str) -> AgentSummary:
-    agents = list(client.agents())
-    for agent in agents:
-        if name_or_id in {agent.name, agent.id}:
-            return agent
-    raise UsageError(
-        f"There is no agent {name_or_id!r}. Saved: {', '.join(each.name for each in agents[:20]) or 'none'}."
-    )
 
 
 def run_to_the_end(client: Greenroom, agent_id: str, new: NewRun, notes: Path) -> Report:

@@ -5,9 +5,7 @@ from greenroom_catalog.domain.freezing import Halves
 from greenroom_catalog.domain.record import AgentRecord, TestEntry, TestLimits, require_within_limits
 from greenroom_catalog.domain.run_settings import require_repeats_allowed, resolve_settings, run_options
 from greenroom_catalog.records import AgentRecords
-from greenroom_catalog.saved_tests import size_of
 from greenroom_common import sandbox
-from greenroom_common.api.paging import in_portions
 from greenroom_common.api.runs import NewRun, RunOptions
 from greenroom_common.api.tests import SimulationTest, TestDefinition
 from greenroom_common.ids import new_id
@@ -105,9 +103,7 @@ class Freezer:
     ) -> AsyncIterator[Sequence[Halves]]:
         if brought:
             yield brought
-        for portion in in_portions(entries, size_of):
-            definitions = await self._records.definitions(organisation_id, portion)
+        async for portion in self._records.portions(organisation_id, entries):
             yield [
-                freezing.part(test, entry.version, entry.conversation_id, entry.drafted_from)
-                for entry, test in zip(portion, definitions, strict=True)
+                freezing.part(test, entry.version, entry.conversation_id, entry.drafted_from) for entry, test in portion
             ]

@@ -6,10 +6,9 @@ from typing import Any
 from greenroom_catalog.domain.importing import contested, core_key, import_tests, match_tests, unmentioned_fields
 from greenroom_catalog.domain.record import AgentRecord, RevisionEntry, TestEntry, TestLimits, revise
 from greenroom_catalog.records import AgentRecords, NewTexts
-from greenroom_catalog.saved_tests import new_entry, size_of
+from greenroom_catalog.saved_tests import new_entry
 from greenroom_common import clock
 from greenroom_common.api.agents import AgentConfig
-from greenroom_common.api.paging import in_portions
 from greenroom_common.api.problems import Conflict
 from greenroom_common.api.suites import Imported, TestImport
 from greenroom_common.api.tests import TestDefinition
@@ -88,8 +87,8 @@ class Imports:
     async def _definitions(
         self, organisation_id: str, entries: Iterable[TestEntry]
     ) -> AsyncIterator[tuple[str, TestDefinition]]:
-        for portion in in_portions(entries, size_of):
-            for entry, saved in zip(portion, await self._records.definitions(organisation_id, portion), strict=True):
+        async for portion in self._records.portions(organisation_id, entries):
+            for entry, saved in portion:
                 yield entry.id, saved
 
 

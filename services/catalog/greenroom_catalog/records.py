@@ -1,7 +1,7 @@
 """Keeps agent records in MongoDB, and their texts in the document store."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
@@ -12,6 +12,7 @@ from pymongo.errors import DuplicateKeyError
 
 from greenroom_catalog.domain.record import AgentRecord, StoredText, TestEntry
 from greenroom_common.api.agents import AgentConfig, AgentSummary
+from greenroom_common.api.paging import in_portions
 from greenroom_common.api.problems import Conflict, Invalid, NotFound, Problem
 from greenroom_common.api.tests import Origin, TestDefinition
 from greenroom_common.caching import Once
@@ -93,6 +94,13 @@ class AgentRecords:
     async def definitions(self, organisation_id: str, tests: Sequence[TestEntry]) -> list[TestDefinition]:
         bodies = await self._documents.bodies(organisation_id, [test.definition.ref for test in tests])
         return [_DEFINITION.validate_json(body) for body in bodies]
+
+    async def portions(
+        self, organisation_id: str, tests: Iterable[TestEntry]
+    ) -> AsyncIterator[list[tuple[TestEntry, TestDefinition]]]:
+        """Reads only a few megabytes at a time."""
+        for portion in in_portions(tests, lambda test: test.size):
+            yield list(zip(portion, await self.definitions(organisation_id, portion), strict=True))
 
     async def origins(self, organisation_id: str, tests: Sequence[TestEntry]) -> list[Origin | None]:
         refs = [test.origin.text.ref for test in tests if test.origin]

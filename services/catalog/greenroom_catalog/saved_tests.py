@@ -9,7 +9,7 @@ from greenroom_catalog.domain.record import AgentRecord, OriginEntry, TestEntry,
 from greenroom_catalog.records import AgentRecords, NewTexts
 from greenroom_common import clock
 from greenroom_common.api.forecasts import DraftToSave
-from greenroom_common.api.paging import BY_NUMBER, Page, in_portions
+from greenroom_common.api.paging import BY_NUMBER, Page
 from greenroom_common.api.problems import Invalid
 from greenroom_common.api.tests import Origin, ReplayTest, SavedTest, TestDefinition
 from greenroom_common.digests import digest
@@ -34,7 +34,7 @@ class SavedTests:
             ]
             if request.search:
                 entries = await self._matching(request.organisation_id, entries, request.search, request.paging.limit)
-            entries, cursor = request.paging.cut(entries, lambda test: test.position, size_of)
+            entries, cursor = request.paging.cut(entries, lambda test: test.position, lambda test: test.size)
             return Page[SavedTest](items=await self._shown(request, entries), next_cursor=cursor)
 
         return await self._records.reading(request, read)
@@ -103,8 +103,8 @@ class SavedTests:
     ) -> Sequence[TestEntry]:
         """Reads no further than it takes to know that another page follows."""
         wanted, found = _folded(search), []
-        for portion in in_portions(entries, size_of):
-            for entry, test in zip(portion, await self._records.definitions(organisation_id, portion), strict=True):
+        async for portion in self._records.portions(organisation_id, entries):
+            for entry, test in portion:
                 if any(wanted in _folded(text) for text in (*test.texts, *test.tags)):
                     found.append(entry)
             if len(found) > page_size:
@@ -157,7 +157,3 @@ def saved(entry: TestEntry, definition: TestDefinition, origin: Origin | None) -
         updated_at=entry.updated_at,
         origin=origin,
     )
-
-
-def size_of(entry: TestEntry) -> int:
-    return entry.definition.size + (entry.origin.text.size if entry.origin else 0)

@@ -8,10 +8,8 @@ from typing import Any
 from greenroom_catalog.conversation_store import ASKED_CHARACTERS, ASKED_MESSAGES, ConversationStore
 from greenroom_catalog.domain.record import AgentRecord, TestLimits, require_within_limits
 from greenroom_catalog.records import AgentRecords
-from greenroom_catalog.saved_tests import size_of
 from greenroom_common import clock
 from greenroom_common.api.agents import AgentConfig
-from greenroom_common.api.paging import in_portions
 from greenroom_common.api.tests import ReplayTest, TestDefinition
 from greenroom_common.ids import new_id
 from greenroom_common.messages.forecasts import FrozenTraffic, Traffic
@@ -48,8 +46,8 @@ class TrafficFreezer:
         async def tested_and_context(record: AgentRecord) -> tuple[list[str], list[str], DraftingContext]:
             tested = [
                 _asks(test)
-                for portion in in_portions(record.tests, size_of)
-                for test in await self._records.definitions(request.organisation_id, portion)
+                async for portion in self._records.portions(request.organisation_id, record.tests)
+                for _, test in portion
             ]
             sources = sorted({each for test in record.tests for each in test.conversation_ids})
             context = await self._context(request, record, new.agent, new.tests)

@@ -69,7 +69,7 @@ class Call:
         )
         if model is None:
             raise Invalid.field(
-                "judge_model", "No judge model is set. Set GREENROOM_JUDGE_MODEL, or the organisation's"
+                "judge_model", "No judge model is set. Set GREENROOM_JUDGE_MODEL, or the organisation's `judge_model`"
             )
         return model
 

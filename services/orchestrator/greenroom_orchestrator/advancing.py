@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 SWEEP_SECONDS = 2
 
 
-class Progress:
+class Advancing:
     def __init__(self, runs: RunLog, infrastructure: Infrastructure) -> None:
         self._runs = runs
         self._dead_letters = DeadLetters(infrastructure.database)

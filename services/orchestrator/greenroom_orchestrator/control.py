@@ -6,7 +6,7 @@ from greenroom_common.api.runs import Run
 from greenroom_common.digests import digest
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.requests.orchestrator import FindRepeatedStart, RejudgeRun, StartRun, StopRun
-from greenroom_common.storage.event_log import AppendConflict, Turn
+from greenroom_common.storage.event_log import AppendConflict, LanePosition
 from greenroom_orchestrator.baselines import Baselines
 from greenroom_orchestrator.domain.decide import RequestStop
 from greenroom_orchestrator.domain.events import Replayed, RunStarted
@@ -74,7 +74,7 @@ class Control:
         judge_model = request.judge_model or await self._adopted_judge(request)
         while True:
             try:
-                turn = None if request.expires_at else await self._next_turn(request)
+                position = None if request.expires_at else await self._next_position(request)
                 started = RunStarted(
                     at=clock.now(),
                     organisation_id=request.organisation_id,
@@ -82,7 +82,7 @@ class Control:
                     request_digest=request.request_digest,
                     inputs=request.inputs,
                     label=request.label,
-                    ordinal=turn.ordinal if turn else 0,
+                    ordinal=position.ordinal if position else 0,
                     judge_model=judge_model,
                     judge_adopted=request.judge_model is None,
                     customer_model=request.customer_model or judge_model,
@@ -94,7 +94,7 @@ class Control:
                     trace=telemetry.current_trace(),
                 )
                 await self._require_usable_models(request, started)
-                return await self._runs.begin(started, turn)
+                return await self._runs.begin(started, position)
             except AppendConflict:
                 if run := await self._started_before(request):
                     return run
@@ -113,7 +113,7 @@ class Control:
                 paid.append(("customer_model", started.customer_model))
             await self._meter.require_prices(request.organisation_id, paid, ceiling)
 
-    async def _next_turn(self, request: StartRun) -> Turn:
+    async def _next_position(self, request: StartRun) -> LanePosition:
         """There is no lock to go stale: run n+1 can be appended once, and only after run n's last event."""
         lane = digest(request.organisation_id, request.inputs.agent_id, request.label or "")
         run_id, ordinal = await self._runs.log.latest_in(lane) or (None, 0)
@@ -129,7 +129,7 @@ class Control:
                 active_run=run_id,
                 same_request=active.started.request_digest == request.request_digest,
             )
-        return Turn(lane, ordinal + 1)
+        return LanePosition(lane, ordinal + 1)
 
     async def _started_before(self, request: StartRun | FindRepeatedStart) -> RunState | None:
         if await self._runs.log.head(request.run_id) is None:

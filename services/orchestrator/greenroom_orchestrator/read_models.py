@@ -19,7 +19,7 @@ from greenroom_orchestrator.domain import views
 from greenroom_orchestrator.domain.events import CaseFinished, Event
 from greenroom_orchestrator.domain.state import RunState
 from greenroom_orchestrator.domain.views import CaseRow
-from greenroom_orchestrator.run_index import RunIndex
+from greenroom_orchestrator.run_index import NEWEST, RunIndex
 
 RunCommit = Commit[RunState, Event]
 
@@ -44,11 +44,10 @@ class ReadModels:
 
     async def prepare(self) -> None:
         agent = [("organisation_id", 1), ("agent_id", 1)]
-        newest = [("started_at", -1), ("_id", -1)]
         await asyncio.gather(
-            self._runs.create_index([*agent, ("label", 1), *newest]),
-            self._runs.create_index([*agent, ("shelf", 1), *newest]),
-            self._runs.create_index([*agent, ("adopted_judge", 1), *newest]),
+            self._runs.create_index([*agent, ("label", 1), *NEWEST]),
+            self._runs.create_index([*agent, ("shelf", 1), *NEWEST]),
+            self._runs.create_index([*agent, ("adopted_judge", 1), *NEWEST]),
             self._cases.create_index([("organisation_id", 1), ("run_id", 1), ("sequence", 1)]),
             self.index.prepare(),
             mongo.expire_rows(self._runs),
@@ -116,7 +115,7 @@ class ReadModels:
         query: Row = {"organisation_id": organisation_id, "agent_id": agent_id}
         query |= {"shelf": "labelled" if labelled else "history"} if label is None else {"label": label}
         query |= mongo.before("started_at", "_id", before)
-        rows = await self._runs.find(query).sort([("started_at", -1), ("_id", -1)]).limit(most).to_list()
+        rows = await self._runs.find(query).sort(NEWEST).limit(most).to_list()
         return [Run.model_validate_json(row["view"]) for row in rows]
 
     async def adopted_judge(self, organisation_id: str, agent_id: str) -> str | None:
@@ -143,7 +142,7 @@ class ReadModels:
     async def _latest_left(self, organisation_id: str, agent_id: str, test_ids: set[str]) -> dict[str, Row]:
         """Goes back through the agent's history until each of these tests has a result."""
         history = {"organisation_id": organisation_id, "agent_id": agent_id, "shelf": "history"}
-        runs = self._runs.find(history, {"ordinal": 1}).sort([("started_at", -1), ("_id", -1)])
+        runs = self._runs.find(history, {"ordinal": 1}).sort(NEWEST)
         found: list[Row] = []
         most = RUNS_A_LOOKUP
         while test_ids and (some := await runs.to_list(most)):

@@ -8,7 +8,7 @@ from greenroom_common.api.runs import Run
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Collection, Row
 
-_NEWEST = [("started_at", -1), ("_id", -1)]
+NEWEST = [("started_at", -1), ("_id", -1)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,19 +37,19 @@ class RunIndex:
                 partialFilterExpression={field: {"$exists": True}},
             )
         await self._runs.create_index(
-            [("organisation_id", 1), ("agent_id", 1), ("label", 1), ("complete", 1), *_NEWEST],
+            [("organisation_id", 1), ("agent_id", 1), ("label", 1), ("complete", 1), *NEWEST],
             partialFilterExpression={"complete": True},
         )
 
     async def complete(self, lane: Lane, most: int) -> Iterator[Run]:
         """Newest first. A run that was stopped, or graded nothing, is no use as a baseline."""
         rows = self._runs.find({**asdict(lane), "complete": True}, {"view": 1}, batch_size=most)
-        return (Run.model_validate_json(row["view"]) for row in await rows.sort(_NEWEST).limit(most).to_list())
+        return (Run.model_validate_json(row["view"]) for row in await rows.sort(NEWEST).limit(most).to_list())
 
     async def latest_whole(self, lane: Lane) -> str | None:
         """The latest complete run that was not of chosen tests alone."""
         whole = {**asdict(lane), "complete": True, "partial": {"$exists": False}}
-        row = await self._runs.find_one(whole, {"_id": 1}, sort=_NEWEST)
+        row = await self._runs.find_one(whole, {"_id": 1}, sort=NEWEST)
         return row["_id"] if row else None
 
     async def made_from(self, organisation_id: str, agent_id: str, conversation_id: str) -> list[str]:
@@ -68,7 +68,7 @@ class RunIndex:
 
     async def beyond(self, lane: Lane, newest: int) -> list[Listed]:
         """The finished runs after so many of the newest."""
-        return [_listed(row) async for row in self._runs.find(_finished(lane), {"view": 0}).sort(_NEWEST).skip(newest)]
+        return [_listed(row) async for row in self._runs.find(_finished(lane), {"view": 0}).sort(NEWEST).skip(newest)]
 
     async def is_among_newest(self, run: Listed, newest: int) -> bool:
         """Of the finished runs of its own lane."""

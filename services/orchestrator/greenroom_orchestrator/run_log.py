@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from greenroom_common import clock
 from greenroom_common.api.problems import NotFound
 from greenroom_common.infrastructure import Infrastructure
-from greenroom_common.storage.event_log import EventLog, Turn
+from greenroom_common.storage.event_log import EventLog, LanePosition
 from greenroom_common.storage.outbox import Follower, Outbox
 from greenroom_common.storage.streams import Streams
 from greenroom_orchestrator.domain import outgoing
@@ -38,10 +38,10 @@ class RunLog:
     async def prepare(self) -> None:
         await asyncio.gather(self.log.prepare(), self.outbox.prepare(), self.read_models.prepare())
 
-    async def begin(self, started: RunStarted, turn: Turn | None) -> RunState:
+    async def begin(self, started: RunStarted, position: LanePosition | None) -> RunState:
         """Returns once readers see the run."""
         await self.outbox.expect(started.run_id, started.organisation_id)
-        commit = await self.streams.begin(started.run_id, begin(started), turn)
+        commit = await self.streams.begin(started.run_id, begin(started), position)
         self.outbox.offer(commit)
         observe(commit)
         await self.outbox.caught_up("read_models", started.run_id, only_offered=True)

@@ -1,7 +1,7 @@
 from argparse import Namespace
 
+from greenroom_cli.agents import saved_agent
 from greenroom_cli.environment import read_settings
-from greenroom_cli.running import saved_agent
 from greenroom_cli.stack.access import connection
 from greenroom_cli.suites.conversations import conversations_in
 

@@ -5,10 +5,10 @@ from pydantic import ValidationError
 from rich.text import Text
 
 from greenroom import ChatMessage, ModelOrAgentFailed
+from greenroom_cli.agents import saved_agent
 from greenroom_cli.environment import read_settings
 from greenroom_cli.reports.outputs import Outputs
 from greenroom_cli.reports.transcript import doings
-from greenroom_cli.running import saved_agent
 from greenroom_cli.stack.access import connection
 from greenroom_cli.terminal import complain, printable, say
 

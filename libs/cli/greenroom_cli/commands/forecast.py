@@ -1,9 +1,9 @@
 from argparse import Namespace
 
+from greenroom_cli.agents import agent_named
 from greenroom_cli.environment import read_settings
 from greenroom_cli.reports.forecast_table import print_forecast
 from greenroom_cli.reports.outputs import STANDARD_OUTPUT, Outputs
-from greenroom_cli.running import agent_named
 from greenroom_cli.stack.access import connection
 from greenroom_cli.suites.conversations import conversations_in
 from greenroom_cli.suites.suite import read_suite

@@ -2,10 +2,10 @@ import sys
 from argparse import Namespace
 
 from greenroom.files import FORMATS, Format, format_of, write_tests
+from greenroom_cli.agents import saved_agent
 from greenroom_cli.environment import read_settings
 from greenroom_cli.errors import UsageError
 from greenroom_cli.reports.outputs import STANDARD_OUTPUT, Outputs
-from greenroom_cli.running import saved_agent
 from greenroom_cli.stack.access import connection
 from greenroom_cli.suites.files import refusing
 from greenroom_cli.terminal import say

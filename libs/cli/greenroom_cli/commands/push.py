@@ -1,10 +1,10 @@
 from argparse import Namespace
 
+from greenroom_cli.agents import saved_agent
 from greenroom_cli.environment import read_settings
 from greenroom_cli.errors import UsageError
 from greenroom_cli.reports.imports import import_in_words
 from greenroom_cli.reports.outputs import Outputs
-from greenroom_cli.running import saved_agent
 from greenroom_cli.secrets import provide_secrets
 from greenroom_cli.stack.access import connection
 from greenroom_cli.suites.files import content_of, tests_in

@@ -4,18 +4,21 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from greenroom import Greenroom, NewRun
+from greenroom_cli.agents import agent_named
+from greenroom_cli.arguments import as_option
 from greenroom_cli.environment import read_settings
 from greenroom_cli.errors import UsageError
 from greenroom_cli.reports.findings import some_of
 from greenroom_cli.reports.outputs import Outputs
 from greenroom_cli.reports.publishing import publish
 from greenroom_cli.reports.report import is_report_file, read_report
-from greenroom_cli.running import agent_named, run_to_the_end
+from greenroom_cli.running import run_to_the_end
 from greenroom_cli.secrets import provide_secrets
 from greenroom_cli.stack.access import connection
 from greenroom_cli.stack.home import Home
 from greenroom_cli.suites.suite import Suite, read_suite
 from greenroom_cli.terminal import say
+from greenroom_common.api.problems import field_error
 from greenroom_common.api.runs import RecordedBaseline
 from greenroom_common.comparing.comparison import RunDigest, compare
 
@@ -71,7 +74,7 @@ def _new_run(suite: Suite, arguments: Namespace, baseline: RecordedBaseline | st
     try:
         return NewRun(label=arguments.label, agent=suite.agent, tests=suite.tests, settings=given, **chosen)
     except ValidationError as error:
-        faults = (f"--{_option(fault['loc'])}: {fault['msg']}" for fault in error.errors())
+        faults = (f"{as_option(fault.field)}: {fault.message}" for fault in map(field_error, error.errors()))
         raise UsageError("\n".join(faults)) from None
 
 
@@ -80,8 +83,3 @@ def _tool_mode(option: str) -> tuple[str, str]:
     if not mode:
         raise UsageError(f"--tool takes NAME=MODE, such as refund=simulated, not {option!r}.")
     return name.strip(), mode.strip().lower()
-
-
-def _option(place: tuple[str | int, ...]) -> str:
-    field = str(place[1] if place[0] == "settings" else place[0])
-    return {"tools": "tool", "test_ids": "only"}.get(field, field.replace("_", "-"))

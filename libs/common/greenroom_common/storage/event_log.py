@@ -27,7 +27,7 @@ class StreamErased(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class LanePosition:
     """A stream's place among those that must follow one another. Only one stream gets each ordinal."""
 
     lane: str
@@ -66,7 +66,7 @@ class EventLog(Generic[Event]):
         *,
         organisation_id: str,
         closes: bool,
-        turn: Turn | None = None,
+        position: LanePosition | None = None,
         expires_at: datetime | None = None,
     ) -> None:
         row = {
@@ -78,7 +78,7 @@ class EventLog(Generic[Event]):
             "at": clock.now(),
             "closes": closes,
             "events": self._codec.dump_json(list(append.events)).decode(),
-            **({"lane": turn.lane, "ordinal": turn.ordinal} if turn else {}),
+            **({"lane": position.lane, "ordinal": position.ordinal} if position else {}),
             **mongo.expiry(expires_at),
         }
         try:

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from greenroom_common.storage.event_log import Append, AppendConflict, EventLog, StreamErased, Turn
+from greenroom_common.storage.event_log import Append, AppendConflict, EventLog, LanePosition, StreamErased
 
 
 class Folded(Protocol):
@@ -49,8 +49,8 @@ class Streams(Generic[State, Event]):
         self._closed: LRUCache[str, Commit[State, Event]] = LRUCache(CACHED_CLOSED_STREAMS)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def begin(self, stream: str, events: Sequence[Event], turn: Turn | None) -> Commit[State, Event]:
-        return await self._append(self._after(None, Append(stream, 1, events)), turn)
+    async def begin(self, stream: str, events: Sequence[Event], position: LanePosition | None) -> Commit[State, Event]:
+        return await self._append(self._after(None, Append(stream, 1, events)), position)
 
     async def change(self, stream: str, decide: Callable[[State], Sequence[Event]]) -> Commit[State, Event] | None:
         """Appends what `decide` makes of the current state. None if that is nothing, or there is no stream."""
@@ -98,12 +98,12 @@ class Streams(Generic[State, Event]):
         state = reduce(self._evolve, rest, self._evolve(before.state if before else None, first))
         return Commit(append.stream, append.version, append.events, state)
 
-    async def _append(self, commit: Commit[State, Event], turn: Turn | None = None) -> Commit[State, Event]:
+    async def _append(self, commit: Commit[State, Event], position: LanePosition | None = None) -> Commit[State, Event]:
         await self.log.append(
             Append(commit.stream, commit.version, commit.events),
             organisation_id=commit.state.organisation_id,
             closes=commit.state.closed,
-            turn=turn,
+            position=position,
             expires_at=commit.state.expires_at,
         )
         self._remember(commit)

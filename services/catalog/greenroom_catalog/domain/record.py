@@ -57,6 +57,10 @@ class TestEntry(Shape):
     """Never reused, so a cursor stays valid when tests are deleted."""
 
     @property
+    def size(self) -> int:
+        return self.definition.size + (self.origin.text.size if self.origin else 0)
+
+    @property
     def conversation_id(self) -> str | None:
         kind, _, source_id = (self.origin.source if self.origin else "").partition("/")
         return source_id if kind == "conversation" else None
