@@ -1,6 +1,7 @@
 import pytest
 
 from tests.cli.conftest import greenroom, run  # noqa: F401
+from tests.common.conftest import database  # noqa: F401
 from tests.sandbox.conftest import shop, shop_servers  # noqa: F401
 
 

@@ -1,7 +1,15 @@
+import time
+
 import pytest
 from aiohttp import web
 
 from greenroom import Allowances, ChatMessage, Exhausted, ModelOrAgentFailed, NewRun
+from greenroom_common.meter.charges import Payer
+from greenroom_common.meter.messages import MessagesExhausted
+from greenroom_common.meter.meter import Meter
+from greenroom_common.meter.tab import Tab
+from greenroom_common.models.client import ModelClient
+from greenroom_common.settings import Settings
 from tests.external.bots import Bot
 from tests.external.test_delivery import more_executors
 from tests.sandbox.acting import calls, simulation
@@ -108,3 +116,16 @@ def test_the_estimate_sums_the_turns_and_a_new_limit_counts_the_month_so_far(loc
     assert (estimate.cases, estimate.most_messages, estimate.messages_left) == (9, 21, 9)
     assert estimate.credits_left == 1 - client.usage().credits_used < 1
     assert list(client.runs(agent)) == []
+
+
+async def test_a_limit_that_is_set_while_a_case_is_held_up_applies_to_its_first_reply(database, monkeypatch):
+    meter = Meter(database, Settings(), ModelClient(Settings()))
+    tab = Tab(meter, Payer("org", "agent", "run", on_credits=False))
+    tab.look_ahead()
+    assert await meter.allowances("org") == Allowances()
+
+    await meter.set_allowances("org", Allowances(messages=0))
+    monkeypatch.setattr("greenroom_common.meter.tab.monotonic", lambda: time.monotonic() + 1)
+
+    with pytest.raises(MessagesExhausted):
+        await tab.message("run/0/message-0", refund_on=()).__aenter__()

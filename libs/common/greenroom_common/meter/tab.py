@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from decimal import Decimal
+from time import monotonic
 from typing import Self
 
 from pydantic_core import to_json
@@ -18,6 +19,7 @@ from greenroom_common.meter.meter import Meter
 from greenroom_common.models.calls import Completion, ModelCall, ModelFailed
 
 BYTES_A_TOKEN = 4
+FRESH_SECONDS = 0.1
 _ONE_CALL = Usage(calls=1)
 
 Recorder = Callable[[Usage], Usage]
@@ -34,6 +36,7 @@ class Tab:
         self._payer = payer
         self._unsettled: list[Awaitable[Usage]] = []
         self._read_ahead: Awaitable[Allowances] | None = None
+        self._read_at = 0.0
 
     async def __aenter__(self) -> Self:
         return self
@@ -50,8 +53,8 @@ class Tab:
         return recorded
 
     def look_ahead(self) -> None:
-        """Begins to read the allowances for a call that follows at once."""
-        self._read_ahead = self._meter.allowances(self._payer.organisation_id)
+        """Begins to read the allowances for a call that follows at once. One that is held up reads them again."""
+        self._read_ahead, self._read_at = self._meter.allowances(self._payer.organisation_id), monotonic()
 
     async def complete(self, key: str, purpose: Spending, call: ModelCall) -> Completion:
         price = self._meter.price_of(call.model)
@@ -130,7 +133,9 @@ class Tab:
 
     def _allowances(self) -> Awaitable[Allowances]:
         read, self._read_ahead = self._read_ahead, None
-        return read or self._meter.allowances(self._payer.organisation_id)
+        if read and monotonic() - self._read_at < FRESH_SECONDS:
+            return read
+        return self._meter.allowances(self._payer.organisation_id)
 
     def _charge(self, charge: Charge) -> None:
         self._unsettled.append(self._meter.ledger.record(charge))
