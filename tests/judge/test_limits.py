@@ -91,7 +91,7 @@ NOT_PLAIN = {
         "Writes a poem and keeps it under 60 characters.",
         "Suggests a product name. Keep it under 30 characters.",
         "Suggests a product tagline. Keep it under 40 characters.",
-        "Drafts an out-of-office note. It stays under 200 characters.",
+        "Suggests three taglines. Keep it under 40 characters.",
         "Schlägt einen Werbespruch vor. Halte es unter 40 Zeichen.",
         "Asks for the code. It must be exactly 6 characters.",
         "Asks for the name. It can be at most 255 characters.",

@@ -35,9 +35,9 @@ _EXCEPTION = regex.compile(
 _PART = regex.compile(
     any_of(
         "sentences? paragraphs? lines? titles? headlines? headings? subject summary greeting items? bullets? slogans? "
-        "description passwords? usernames? fields? forms? tweet sms "
+        "taglines? mottos? captions? hashtags? description passwords? usernames? fields? forms? tweet sms "
         r"satz sätze absatz absätze \w*zeilen? titel überschrift betreff zusammenfassung begrü(?:ss|ß)ung passwort "
-        "fras[ei] paragraf[oi] rig[ah]e? titolo oggetto riassunto saluto "
+        "werbespruch fras[ei] paragraf[oi] rig[ah]e? titolo oggetto riassunto saluto "
         "phrases? paragraphes? lignes? titre objet résumé salutation passe título párrafos? contraseña"
     ),
     regex.I,
@@ -51,15 +51,6 @@ _SETTING = regex.compile(
 _NEW_THING = regex.compile(any_of("an? to eine?[mnrs]? un[aeo]?"), regex.I)
 _NAME = regex.compile(any_of("names? codes? nome nom"), regex.I)
 _NEW_NAME = regex.compile(rf"{_NEW_THING.pattern}(?: [\w-]+){{0,2}} {_NAME.pattern}", regex.I)
-_COMPOSED = regex.compile(
-    any_of(
-        "suggests? proposes? writes? drafts? invents? creates? composes? schl[aä]g[et]? schreib[et]? entw[ie]rf[et]? "
-        "erfinde?t? propon[ei] suggerisc[ei] scriv[ei] proposez? écri[st] suggère sugiere escribe"
-    )
-    + rf"(?: \w+)? {any_of('an? eine?[mn]? un[aeo]?')}",
-    regex.I,
-)
-"""Has the agent make up a text within its answer, such as a tagline."""
 _PRONOUN = regex.compile(any_of("it its they er es il"), regex.I)
 _THE_LIMIT = regex.compile(r"\W*+(?:\w+ ){0,2}l[ií]mite?\b", regex.I)
 _COUNTING = regex.compile(
@@ -165,7 +156,7 @@ def _describes_something_named(clause: str, roles: str, earlier: str, language: 
 
 
 def _may_be_of_a_part(clause: str, roles: str, number: int, earlier: str) -> bool:
-    if _PART.search(earlier) or (_COMPOSED.search(earlier) and _PRONOUN.search(clause)):
+    if _PART.search(earlier):
         return True
     if not _NAME.search(earlier) or (number > LONGEST_NAME and not _PRONOUN.search(clause)):
         return False
