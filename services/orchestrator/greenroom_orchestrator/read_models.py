@@ -85,7 +85,7 @@ class ReadModels:
     async def remove(self, organisation_id: str, agent_id: str, run_id: str) -> None:
         """Leaves what a rebuild would: where this run had a test's latest result, an earlier run's takes its place."""
         await self._runs.delete_one({"_id": run_id, "organisation_id": organisation_id})
-        await self._cases.delete_many({"_id": mongo.under(run_id), "organisation_id": organisation_id})
+        await self._cases.delete_many({"organisation_id": organisation_id, "run_id": run_id})
         own = {"_id": mongo.under(f"{organisation_id}/{agent_id}"), "run_id": run_id}
         if keys := await self._latest.distinct("_id", own):
             earlier = await self._latest_left(organisation_id, agent_id, {key.rpartition("/")[2] for key in keys})
