@@ -22,7 +22,6 @@ class Infrastructure:
     database: mongo.Database
     documents: DocumentStore
     bus: Bus
-    models: ModelClient
     secrets: SecretStore
     egress: Egress
     meter: Meter
@@ -51,7 +50,7 @@ async def assembled(settings: Settings, database: mongo.Database, bus: Bus) -> A
         documents = DocumentStore(database)
         meter, secrets = Meter(database, settings, models), SecretStore(database, settings)
         await asyncio.gather(documents.prepare(), meter.ledger.prepare(), secrets.prepare())
-        yield Infrastructure(settings, database, documents, bus, models, secrets, egress, meter)
+        yield Infrastructure(settings, database, documents, bus, secrets, egress, meter)
     finally:
         await bus.close()
         await models.close()

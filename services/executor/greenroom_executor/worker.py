@@ -9,7 +9,7 @@ from greenroom_common.api.outcomes import Reason
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.jobs.cases import CaseJob
 from greenroom_common.jobs.stops import Interrupted
-from greenroom_common.messages.cases import CaseExecuted, CaseReply, CaseSkipped, ExecuteCase, Execution
+from greenroom_common.messages.cases import CaseExecuted, CaseMessage, CaseReply, CaseSkipped, ExecuteCase, Execution
 from greenroom_common.messages.documents import Performance, Script
 from greenroom_common.storage.documents import encode
 from greenroom_executor.credentials import Credentials
@@ -86,7 +86,7 @@ class Executor:
         )
         return CaseExecuted(**command.address, execution=execution)
 
-    def abandon(self, command: ExecuteCase) -> CaseReply:
+    def abandon(self, command: CaseMessage) -> CaseReply:
         return CaseExecuted(**command.address, execution=Execution(failure="interrupted"))
 
     async def _play(self, scene: Scene, command: ExecuteCase, stopped: bool) -> tuple[Reason | None, Performance]:

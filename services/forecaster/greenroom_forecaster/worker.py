@@ -20,7 +20,7 @@ class Forecaster:
         self._thread = ThreadPoolExecutor(1, "forecast")
 
     async def work(self, job: Job) -> Record:
-        command = MakeForecast.model_validate_json(job.lease.command)
+        command = MakeForecast.model_validate_json(job.lease.command, extra="ignore")
         with telemetry.span("forecast", command.trace, {"greenroom.forecast": command.forecast_id}):
             try:
                 return _ended(command, await Attempt(command, job, self._infrastructure, self._thread).run())
@@ -28,7 +28,7 @@ class Forecaster:
                 return _ended(command, None)
 
     def abandon(self, lease: Lease) -> Record:
-        return _ended(MakeForecast.model_validate_json(lease.command), None)
+        return _ended(MakeForecast.model_validate_json(lease.command, extra="ignore"), None)
 
 
 def _ended(command: MakeForecast, result_ref: str | None) -> Record:

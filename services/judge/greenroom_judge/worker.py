@@ -2,7 +2,7 @@ from greenroom_common.api.outcomes import Reason, VerdictCounts
 from greenroom_common.infrastructure import Infrastructure
 from greenroom_common.jobs.cases import CaseJob
 from greenroom_common.jobs.stops import Interrupted
-from greenroom_common.messages.cases import CaseJudged, CaseReply, Grading, JudgeCase
+from greenroom_common.messages.cases import CaseJudged, CaseMessage, CaseReply, Grading, JudgeCase
 from greenroom_common.messages.documents import Judgement, Performance, Rubric, Script
 from greenroom_common.models.calls import ModelFailed
 from greenroom_judge.domain.evidence import evidence_of
@@ -35,7 +35,7 @@ class Judge:
         grading = Grading(failure=failure, judgement_ref=ref, verdicts=verdicts, usage=grader.usage)
         return CaseJudged(**command.address, grading=grading)
 
-    def abandon(self, command: JudgeCase) -> CaseReply:
+    def abandon(self, command: CaseMessage) -> CaseReply:
         return CaseJudged(**command.address, grading=Grading(failure="judge_failed"))
 
     async def _judge(self, case: CaseJob[JudgeCase], grader: Grader) -> Judgement:

@@ -16,7 +16,7 @@ from greenroom_common.jobs.erasing import Eraser
 from greenroom_common.jobs.pool import Job, JobPool
 from greenroom_common.jobs.stops import Stops
 from greenroom_common.jobs.store import Lease, NewJob
-from greenroom_common.messages.cases import CaseCommand, CaseReply, StopCases
+from greenroom_common.messages.cases import CaseCommand, CaseMessage, CaseReply, StopCases
 from greenroom_common.messages.erasures import SomeCases, WholeRun
 from greenroom_common.meter.tab import Tab
 from greenroom_common.storage import mongo
@@ -46,7 +46,7 @@ class CaseJob(Generic[Command]):
 class CaseWorker(Protocol[Command]):
     async def work(self, case: CaseJob[Command]) -> CaseReply: ...
 
-    def abandon(self, command: Command) -> CaseReply:
+    def abandon(self, command: CaseMessage) -> CaseReply:
         """The reply for a case that cannot be worked on."""
 
 
@@ -79,7 +79,8 @@ class _Jobs(Generic[Command]):
         await self._documents.erase(organisation_id, *target.case_ids)
 
     async def work(self, job: Job) -> Record:
-        command = self._kind.model_validate_json(job.lease.command)
+        # During a rolling upgrade, a newer replica may have stored it.
+        command = self._kind.model_validate_json(job.lease.command, extra="ignore")
         attributes: dict[str, str | int] = {"greenroom.case": command.case_id, "greenroom.attempt": job.lease.attempt}
         with telemetry.span(f"{self._name} case", command.trace, attributes, SpanKind.CONSUMER):
             try:
@@ -91,7 +92,9 @@ class _Jobs(Generic[Command]):
         return CASE_REPLIES.record(reply)
 
     def abandon(self, lease: Lease) -> Record:
-        return CASE_REPLIES.record(self._worker.abandon(self._kind.model_validate_json(lease.command)))
+        """Reads only the address, since the rest may be what crashed its holders."""
+        address = CaseMessage.model_validate_json(lease.command, extra="ignore")
+        return CASE_REPLIES.record(self._worker.abandon(address))
 
 
 @asynccontextmanager
