@@ -1,5 +1,5 @@
 # One image for every service: `greenroom service NAME` chooses which.
-FROM python:3.11-slim AS build
+FROM python:3.15-slim AS build
 RUN python -m venv /opt/greenroom
 WORKDIR /source
 COPY pyproject.toml requirements.lock README.md ./
@@ -8,10 +8,10 @@ COPY services services
 # As a constraint, the lock fixes every version and brings in none of the development tools.
 RUN /opt/greenroom/bin/pip install --no-cache-dir --constraint requirements.lock .
 
-FROM python:3.11-slim
+FROM python:3.15-slim
 RUN useradd --uid 10001 --no-create-home --home-dir /tmp --shell /usr/sbin/nologin greenroom \
     # The base image has no bytecode, and a read-only root could keep none.
-    && python -m compileall -q -x '/(test|tests|site-packages)/' /usr/local/lib/python3.11
+    && python -m compileall -q -x '/(test|tests|site-packages)/' /usr/local/lib/python3.15
 COPY --from=build /opt/greenroom /opt/greenroom
 ENV PATH=/opt/greenroom/bin:$PATH PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1
 # Kubernetes can check runAsNonRoot only against a number.

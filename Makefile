@@ -62,5 +62,5 @@ translations: install
 	done
 
 lock: | $(BIN)/uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.15 --no-header --no-annotate \
 		--group dev --output-file requirements.lock pyproject.toml
