@@ -128,7 +128,7 @@ services:
     ports: ["127.0.0.1:8081:8080"]
 
   kafka:
-    image: apache/kafka:4.3.2
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     networks: [stores]
     environment:

@@ -7,7 +7,7 @@ from functools import cache
 from greenroom_cli.programs.cache import cached
 from greenroom_cli.programs.conda import locate
 
-AXE = "axe-core@4.10.3"
+AXE = "axe-core@4.14.2"
 
 
 @cache

@@ -11,7 +11,7 @@ from greenroom_cli.programs.cache import cached
 from greenroom_cli.programs.child import child
 from greenroom_cli.programs.conda import install as install_from_conda
 
-NODE = "24.16.0"
+NODE = "26.10.0"
 PROMPTFOO = "0.126.0"
 DEEPEVAL = "4.3.1"
 

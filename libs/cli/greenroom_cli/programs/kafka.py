@@ -10,7 +10,7 @@ from greenroom_cli.programs.child import Child, child, free_port
 from greenroom_cli.programs.folders import claim
 from greenroom_cli.programs.maven import classpath, java
 
-VERSION = "4.3.2"
+VERSION = "4.4.0"
 
 _ARTIFACTS = (f"org.apache.kafka:kafka_2.13:{VERSION}", "org.slf4j:slf4j-simple:1.7.36")
 

@@ -11,7 +11,7 @@ from greenroom_cli.programs.conda import locate
 from greenroom_cli.programs.errors import ProgramError
 from greenroom_cli.programs.truststore import write_truststore
 
-_JAVA = "openjdk 21.*"
+_JAVA = "openjdk 25.*"
 
 _PROJECT = """\
 <project>
@@ -44,7 +44,7 @@ def _fetch(name: str, artifacts: Sequence[str], folder: Path) -> None:
         "--no-transfer-progress",
         "--strict-checksums",
         f"-Dmaven.repo.local={folder / 'repository'}",
-        "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies",
+        "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies",
         "-DincludeScope=runtime",
         "-DoutputDirectory=jars",
     ]
