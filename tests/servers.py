@@ -49,5 +49,5 @@ def docker_answers() -> bool:
     try:
         with closing(docker.from_env(timeout=5)) as client:
             return bool(client.ping())
-    except (docker.errors.DockerException, OSError):
+    except docker.errors.DockerException, OSError:
         return False

@@ -4,18 +4,16 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from aiohttp import web
-
-Done = TypeVar("Done")
 
 
 class Background:
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop
 
-    def run(self, work: Coroutine[Any, Any, Done]) -> Done:
+    def run[Done](self, work: Coroutine[Any, Any, Done]) -> Done:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     def call(self, action: Callable[[], object]) -> None:

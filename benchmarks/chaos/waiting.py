@@ -1,15 +1,12 @@
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from greenroom import Unavailable
-
-Found = TypeVar("Found")
 
 PATIENCE = 180
 
 
-def wait_for(condition: Callable[[], Found | None], what: str) -> Found:
+def wait_for[Found](condition: Callable[[], Found | None], what: str) -> Found:
     """Returns the condition's first true value."""
     deadline = time.monotonic() + PATIENCE
     while not (found := condition()):
@@ -19,7 +16,7 @@ def wait_for(condition: Callable[[], Found | None], what: str) -> Found:
     return found
 
 
-def patiently(request: Callable[[], Found]) -> Found:
+def patiently[Found](request: Callable[[], Found]) -> Found:
     """Asks again while the stack says that it is unavailable. Any other refusal is a failure."""
     deadline = time.monotonic() + PATIENCE
     while True:

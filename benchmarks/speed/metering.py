@@ -75,7 +75,7 @@ class _MemoryWatch(threading.Thread):
         self.peak = self.own_cpu_seconds = 0.0
         self.peaks: dict[str, float] = {}
 
-    def __enter__(self) -> "_MemoryWatch":
+    def __enter__(self) -> _MemoryWatch:
         self.start()
         return self
 

@@ -50,7 +50,7 @@ class Workload:
     def has_peers(self) -> bool:
         return isinstance(self.target, FasterThanPeers)
 
-    def scaled(self, factor: float) -> "Workload":
+    def scaled(self, factor: float) -> Workload:
         """Ten tests are the fewest among which one fails."""
         return replace(self, work=replace(self.work, size=max(10, round(self.work.size * factor))))
 

@@ -15,7 +15,7 @@ EVENTS = "topics|{namespace}.run-events|messages"
 CASE = f"{EVENTS}|greenroom.case.finished.v1|$defs|CaseFinishedData"
 INTAKE = "topics|{namespace}.conversation-intake|messages|conversation.received.v1"
 TEXT, NULL = {"type": "string"}, {"type": "null"}
-REMOVED = object()
+REMOVED = sentinel("REMOVED")
 
 
 @pytest.fixture(scope="module")

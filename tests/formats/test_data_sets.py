@@ -41,7 +41,7 @@ def as_far_as(known, value):
     if isinstance(known, dict) and isinstance(value, dict):
         return {name: as_far_as(known[name], each) for name, each in value.items() if name in known}
     if isinstance(known, list) and isinstance(value, list) and len(known) == len(value):
-        return list(map(as_far_as, known, value))
+        return list(map(as_far_as, known, value, strict=True))
     return value
 
 

@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 from urllib.parse import quote
 
 import httpx2
@@ -14,8 +14,6 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from greenroom_common.api.addresses import THIS_MACHINE
 from greenroom_common.api.paging import MOST_ITEMS, Page
 from greenroom_common.api.problems import Problem, ProblemDetails, TooManyRequests, Unavailable
-
-Reply = TypeVar("Reply")
 
 RETRY_PAUSES = (0.2, 1.0, 3.0)
 RATE_LIMIT_PATIENCE_SECONDS = 300
@@ -77,7 +75,7 @@ class Transport:
         other.identity = _bearer(credential)
         return other
 
-    def call(
+    def call[Reply](
         self,
         kind: type[Reply],
         method: str,
@@ -94,7 +92,7 @@ class Transport:
         except ValidationError as error:
             raise Unavailable(f"{self.url} did not answer like a Greenroom gateway.") from error
 
-    def pages(self, kind: type[Reply], url: str, /, **query: Any) -> Iterator[Reply]:
+    def pages[Reply](self, kind: type[Reply], url: str, /, **query: Any) -> Iterator[Reply]:
         cursor = None
         while True:
             page = self.call(Page[kind], "GET", url, limit=MOST_ITEMS, cursor=cursor, **query)  # type: ignore[valid-type]

@@ -11,7 +11,7 @@ def includes(given: JsonValue, wanted: JsonValue) -> bool:
             name in given and includes(given[name], value) for name, value in wanted.items()
         )
     if isinstance(wanted, list):
-        return isinstance(given, list) and len(given) == len(wanted) and all(map(includes, given, wanted))
+        return isinstance(given, list) and len(given) == len(wanted) and all(map(includes, given, wanted, strict=True))
     return not isinstance(given, dict | list) and _spelt(given) == _spelt(wanted)
 
 

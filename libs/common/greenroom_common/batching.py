@@ -2,10 +2,6 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from math import exp
 from time import perf_counter
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 MOST_ITEMS = 1000
 # A batch is full enough with what has lately arrived in this long. So a heavy load pays for few round trips,
@@ -16,7 +12,7 @@ IDLE_TURN_SECONDS = 0.0001
 FEWEST_ITEMS = 8
 
 
-class Batcher(Generic[Item, Answer]):
+class Batcher[Item, Answer]:
     """Group commit: items gather while a flush is under way, and while the event loop has other work.
 
     There is no timer, so on an idle loop a lone item waits for nothing.

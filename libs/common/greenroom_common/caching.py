@@ -1,14 +1,11 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Hashable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from cachetools import LRUCache
 
-Key = TypeVar("Key", bound=Hashable)
-Value = TypeVar("Value")
 
-
-class Once(Generic[Key, Value]):
+class Once[Key: Hashable, Value]:
     """Computes an immutable value once, however many ask at the same time. Failures are not kept."""
 
     def __init__(self, most: int) -> None:

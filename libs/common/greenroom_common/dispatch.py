@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, cast
 
-from greenroom_common.requests.base import Reply, Request
+from greenroom_common.requests.base import Request
 
 Handlers = Mapping[type[Request[Any]], Callable[[Any], Awaitable[Any]]]
 
@@ -25,5 +25,5 @@ class DirectServices:
     def __init__(self, handlers: Handlers) -> None:
         self._handlers = handlers
 
-    async def ask(self, request: Request[Reply]) -> Reply:
+    async def ask[Reply](self, request: Request[Reply]) -> Reply:
         return cast(Reply, await self._handlers[type(request)](request))

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from greenroom_common import telemetry, web
 from greenroom_common.api.problems import NotFound, Problem, ProblemDetails, Unauthenticated, Unavailable
 from greenroom_common.dispatch import Handlers
-from greenroom_common.requests.base import Reply, Request, reply_codec
+from greenroom_common.requests.base import Request, reply_codec
 from greenroom_common.storage.documents import encode
 
 REQUEST_SECONDS = 1000
@@ -44,7 +44,7 @@ class HttpServices:
             timeout=aiohttp.ClientTimeout(total=REQUEST_SECONDS, sock_connect=5),
         )
 
-    async def ask(self, request: Request[Reply]) -> Reply:
+    async def ask[Reply](self, request: Request[Reply]) -> Reply:
         kind = type(request)
         base = self._url_of(kind.service)
         trace = telemetry.current_trace()

@@ -2,16 +2,14 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import TypeVar
 
 log = logging.getLogger(__name__)
 
-Done = TypeVar("Done")
 
 LONGEST_PAUSE = 5.0
 
 
-async def until_done(step: Callable[[], Awaitable[Done]], doing: str) -> Done:
+async def until_done[Done](step: Callable[[], Awaitable[Done]], doing: str) -> Done:
     """Repeats an idempotent step that has to happen, however long its dependency is away."""
     pause = 0.1
     while True:

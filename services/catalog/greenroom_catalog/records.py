@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
@@ -23,9 +23,6 @@ from greenroom_common.messages.erasures import WholeAgent, WholeOrganisation
 from greenroom_common.requests.catalog import AgentRequest
 from greenroom_common.storage.documents import DocumentMissing, DocumentStore, encode
 from greenroom_common.storage.mongo import Database, Row
-
-Reply = TypeVar("Reply")
-Read = TypeVar("Read")
 
 FORMAT = 1
 CACHED_CONFIGS = 32
@@ -76,13 +73,15 @@ class AgentRecords:
         rows = self._rows.find({"organisation_id": organisation_id, "summary.name": names}, {"summary": 1})
         return [AgentSummary(**row["summary"]) async for row in rows.sort("summary.name").limit(most)]
 
-    async def summary(self, request: AgentRequest[Reply]) -> AgentSummary:
+    async def summary[Reply](self, request: AgentRequest[Reply]) -> AgentSummary:
         return AgentSummary(**(await self._row(request, {"summary": 1}))["summary"])
 
-    async def load(self, request: AgentRequest[Reply]) -> AgentRecord:
+    async def load[Reply](self, request: AgentRequest[Reply]) -> AgentRecord:
         return (await self._current(request)).record
 
-    async def reading(self, request: AgentRequest[Reply], read: Callable[[AgentRecord], Awaitable[Read]]) -> Read:
+    async def reading[Reply, Read](
+        self, request: AgentRequest[Reply], read: Callable[[AgentRecord], Awaitable[Read]]
+    ) -> Read:
         """Starts again if an edit removes a text between reading the record and reading the text."""
         return await self._reading(request, lambda current: read(current.record))
 
@@ -107,7 +106,7 @@ class AgentRecords:
         bodies = iter(await self._documents.bodies(organisation_id, refs) if refs else ())
         return [Origin.model_validate_json(next(bodies)) if test.origin else None for test in tests]
 
-    async def create(self, request: AgentRequest[Reply], record: AgentRecord, texts: NewTexts) -> AgentRecord:
+    async def create[Reply](self, request: AgentRequest[Reply], record: AgentRecord, texts: NewTexts) -> AgentRecord:
         """Returns the record that has this id: the new one, or one made by an earlier try."""
         # An id follows from an idempotency key, and a later pass of the erasure would take the new agent too.
         if await self._eraser.has_erased(request.organisation_id, WholeAgent(agent_id=record.id), WholeOrganisation()):
@@ -123,7 +122,7 @@ class AgentRecords:
                 raise _name_taken(record) from None
         return record
 
-    async def change(
+    async def change[Reply](
         self, request: AgentRequest[Reply], texts: NewTexts, apply: Callable[[AgentRecord], AgentRecord]
     ) -> AgentRecord:
         async def at_once(record: AgentRecord) -> AgentRecord:
@@ -131,7 +130,7 @@ class AgentRecords:
 
         return await self.change_reading(request, texts, at_once)
 
-    async def change_reading(
+    async def change_reading[Reply](
         self, request: AgentRequest[Reply], texts: NewTexts, apply: Callable[[AgentRecord], Awaitable[AgentRecord]]
     ) -> AgentRecord:
         """For a change that depends on saved texts."""
@@ -157,12 +156,12 @@ class AgentRecords:
         await self._documents.erase(request.organisation_id, *(old_refs | stored) - new_refs)
         return after
 
-    async def remove(self, request: AgentRequest[Reply]) -> None:
+    async def remove[Reply](self, request: AgentRequest[Reply]) -> None:
         await self._rows.delete_one({"_id": _key(request)})
         self._parsed.pop(_key(request), None)
         await self._documents.erase(request.organisation_id, request.agent_id)
 
-    async def _swap(self, request: AgentRequest[Reply], record: AgentRecord, stamp: int) -> bool:
+    async def _swap[Reply](self, request: AgentRequest[Reply], record: AgentRecord, stamp: int) -> bool:
         try:
             swapped = await self._rows.update_one(
                 {"_id": _key(request), "stamp": stamp}, {"$set": _columns(request, record, stamp + 1)}
@@ -173,7 +172,9 @@ class AgentRecords:
             self._remember(request, _Stamped(stamp + 1, record))
         return swapped.matched_count == 1
 
-    async def _reading(self, request: AgentRequest[Reply], read: Callable[[_Stamped], Awaitable[Read]]) -> Read:
+    async def _reading[Reply, Read](
+        self, request: AgentRequest[Reply], read: Callable[[_Stamped], Awaitable[Read]]
+    ) -> Read:
         current = await self._current(request)
         while True:
             try:
@@ -183,7 +184,7 @@ class AgentRecords:
                 if current.stamp == stale.stamp:
                     raise
 
-    async def _current(self, request: AgentRequest[Reply]) -> _Stamped:
+    async def _current[Reply](self, request: AgentRequest[Reply]) -> _Stamped:
         """The stamp is read every time, so another replica's change holds at once. Only parsing is spared."""
         if known := self._parsed.get(_key(request)):
             row = await self._row(request, {"stamp": 1, "summary": 1})
@@ -193,23 +194,23 @@ class AgentRecords:
         row = await self._row(request)
         return self._remember(request, _Stamped(row["stamp"], AgentRecord.model_validate_json(row["record"])))
 
-    def _remember(self, request: AgentRequest[Reply], current: _Stamped) -> _Stamped:
+    def _remember[Reply](self, request: AgentRequest[Reply], current: _Stamped) -> _Stamped:
         with suppress(ValueError):  # it is larger than the whole cache
             self._parsed[_key(request)] = current
         return current
 
-    async def _row(self, request: AgentRequest[Reply], fields: Row | None = None) -> Row:
+    async def _row[Reply](self, request: AgentRequest[Reply], fields: Row | None = None) -> Row:
         row = await self._rows.find_one({"_id": _key(request)}, fields)
         if row is None:
             raise NotFound(f"There is no agent {request.agent_id!r}.")
         return row
 
 
-def _key(request: AgentRequest[Reply]) -> str:
+def _key[Reply](request: AgentRequest[Reply]) -> str:
     return f"{request.organisation_id}/{request.agent_id}"
 
 
-def _columns(request: AgentRequest[Reply], record: AgentRecord, stamp: int) -> Row:
+def _columns[Reply](request: AgentRequest[Reply], record: AgentRecord, stamp: int) -> Row:
     return {
         "format": FORMAT,
         "organisation_id": request.organisation_id,

@@ -96,7 +96,8 @@ class SavedTests:
 
     async def _shown(self, request: requests.AgentRequest[Any], entries: Sequence[TestEntry]) -> Sequence[SavedTest]:
         definitions = await self._records.definitions(request.organisation_id, entries)
-        return [*map(saved, entries, definitions, await self._records.origins(request.organisation_id, entries))]
+        origins = await self._records.origins(request.organisation_id, entries)
+        return [*map(saved, entries, definitions, origins, strict=True)]
 
     async def _matching(
         self, organisation_id: str, entries: Sequence[TestEntry], search: str, page_size: int

@@ -44,7 +44,7 @@ def _endpoint(settings: Settings, name: str) -> str:
     discovered = _ask("GET", f"{(settings.oidc_issuer or '').rstrip('/')}/.well-known/openid-configuration")
     try:
         return require_tls(discovered[name])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise Unavailable(f"The identity provider names no HTTPS {name}.") from None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -23,8 +23,6 @@ from greenroom_forecaster.domain.drafting import Drafted, draft_call, read_draft
 from greenroom_forecaster.domain.findings import findings
 from greenroom_forecaster.domain.plan import Plan, Topic
 from greenroom_forecaster.domain.questions import Questions, questions_in
-
-Done = TypeVar("Done")
 
 EMBEDDING_SECONDS = 120
 
@@ -111,11 +109,11 @@ class Attempt:
         await self._save()
         return drafted
 
-    async def _off_the_loop(self, work: Callable[..., Done], *given: Any) -> Done:
+    async def _off_the_loop[Done](self, work: Callable[..., Done], *given: Any) -> Done:
         """Leases and Kafka's heartbeats share the event loop."""
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *given)
 
-    async def _read(self, ref: str, reader: TypeAdapter[Done]) -> Done:
+    async def _read[Done](self, ref: str, reader: TypeAdapter[Done]) -> Done:
         return await self._documents.get(self._command.organisation_id, ref, reader)
 
     async def _store(self, name: str, body: bytes) -> str:

@@ -51,7 +51,7 @@ class Call:
     gateway: Gateway
     caller: Caller
 
-    async def ask(self, kind: type[port.Request[port.Reply]], /, **fields: Any) -> port.Reply:
+    async def ask[Reply](self, kind: type[port.Request[Reply]], /, **fields: Any) -> Reply:
         """The organisation comes from the credential here, so no route can name another."""
         return await self.gateway.services.ask(kind(organisation_id=self.caller.organisation_id, **fields))
 

@@ -56,7 +56,7 @@ class Issuer:
         except jwt.PyJWTError as error:
             reason = str(error).encode("ascii", "replace").decode()[:200]  # it may quote the token's header
             raise Unauthenticated(f"The token is not valid: {reason}.") from None
-        except (TypeError, ValueError, OverflowError, RecursionError):
+        except TypeError, ValueError, OverflowError, RecursionError:
             raise Unauthenticated("The token is malformed.") from None
 
     async def _key(self, key_id: str | None, algorithm: str) -> jwt.PyJWK:

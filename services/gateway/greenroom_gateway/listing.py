@@ -1,14 +1,10 @@
-from typing import TypeVar
-
 from greenroom_common.api.base import Shape
 from greenroom_common.api.paging import BY_TIME, Page, Paging
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Collection, Row
 
-Item = TypeVar("Item", bound=Shape)
 
-
-async def newest_first(
+async def newest_first[Item: Shape](
     kind: type[Item], collection: Collection, query: Row, paging: Paging, time: str = "created_at"
 ) -> Page[Item]:
     found = collection.find({**query, **mongo.before(time, "id", paging.position(BY_TIME))})

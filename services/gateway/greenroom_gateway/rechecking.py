@@ -2,18 +2,17 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
-from typing import TypeVar
 
 from pymongo.errors import PyMongoError
 
 from greenroom_common.api.problems import Problem
 
-Chunk = TypeVar("Chunk")
-
 RECHECK_SECONDS = 2
 
 
-async def while_allowed(chunks: AsyncIterable[Chunk], check: Callable[[], Awaitable[None]]) -> AsyncIterator[Chunk]:
+async def while_allowed[Chunk](
+    chunks: AsyncIterable[Chunk], check: Callable[[], Awaitable[None]]
+) -> AsyncIterator[Chunk]:
     """Ends without a word: the caller reconnects, and is then told why."""
     loop, source = asyncio.get_running_loop(), aiter(chunks)
     due = loop.time() + RECHECK_SECONDS
@@ -29,7 +28,7 @@ async def while_allowed(chunks: AsyncIterable[Chunk], check: Callable[[], Awaita
                     return
                 yield chunk
                 coming = asyncio.ensure_future(anext(source, None))
-    except (Problem, PyMongoError):
+    except Problem, PyMongoError:
         return
     finally:
         coming.cancel()

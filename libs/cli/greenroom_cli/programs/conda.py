@@ -35,7 +35,7 @@ def _is_suitable(program: str, oldest: tuple[int, int] | None) -> bool:
         answer = subprocess.run(
             [program, "--version"], capture_output=True, text=True, errors="replace", timeout=30, check=True
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return False
     version = re.search(r"[ v](\d+)(?:\.(\d+))?", answer.stdout)
     return version is not None and (int(version[1]), int(version[2] or 0)) >= oldest

@@ -36,7 +36,7 @@ class Outputs:
                     raise UsageError(f"--{name} {target}: that is not a file that can be written.")
 
     @cached_property
-    def console(self) -> "Console":
+    def console(self) -> Console:
         """For people. It gives way to an output that goes to standard output."""
         from rich.console import Console  # here, so that `check` does without it
 

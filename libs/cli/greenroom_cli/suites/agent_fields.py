@@ -70,7 +70,7 @@ def _documents(entry: Any, surroundings: Surroundings, index: int) -> list[Any]:
     pattern = str(entry["files"])
     try:
         paths = sorted(path for path in surroundings.folder.glob(pattern) if path.is_file())
-    except (ValueError, NotImplementedError):
+    except ValueError, NotImplementedError:
         paths = []
     if not paths:
         raise invalid(f"No file beside the suite matches {pattern!r}", "knowledge", index, "files")

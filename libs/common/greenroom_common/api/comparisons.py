@@ -21,7 +21,7 @@ class Tally(Shape):
     failed: Count = 0
     ungraded: Count = 0
 
-    def plus(self, outcome: Outcome) -> "Tally":
+    def plus(self, outcome: Outcome) -> Tally:
         field = outcome if outcome in {"passed", "failed"} else "ungraded"
         return self.model_copy(update={field: getattr(self, field) + 1})
 
@@ -42,7 +42,7 @@ class TestSummary(Shape):
     flaky: bool
 
     @classmethod
-    def of(cls, test_id: str, trials: Tally) -> "TestSummary":
+    def of(cls, test_id: str, trials: Tally) -> TestSummary:
         pass_k = [comb(trials.passed, k) / comb(trials.graded, k) for k in range(1, trials.graded + 1)]
         return cls(test_id=test_id, trials=trials, pass_k=pass_k, flaky=bool(trials.passed and trials.failed))
 

@@ -31,7 +31,7 @@ class OutcomeCounts(Shape):
     error: int = 0
     not_run: int = 0
 
-    def plus(self, outcome: Outcome) -> "OutcomeCounts":
+    def plus(self, outcome: Outcome) -> OutcomeCounts:
         return self.model_copy(update={outcome: getattr(self, outcome) + 1})
 
     @property
@@ -53,7 +53,7 @@ class VerdictCounts(Shape):
     not_assessable: int = 0
 
     @classmethod
-    def of(cls, verdicts: Iterable[Verdict]) -> "VerdictCounts":
+    def of(cls, verdicts: Iterable[Verdict]) -> VerdictCounts:
         return cls.model_validate(dict(Counter(verdicts)))
 
 
@@ -63,7 +63,7 @@ class Usage(Shape):
     output_tokens: int = 0
     cost: Annotated[Decimal, PlainSerializer(lambda amount: f"{amount:f}", str, when_used="json")] = Decimal(0)
 
-    def __add__(self, other: "Usage") -> "Usage":
+    def __add__(self, other: Usage) -> Usage:
         if not other.calls:
             return self
         if not self.calls:

@@ -1,6 +1,6 @@
 import base64
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated
 
 from pydantic import AwareDatetime, ConfigDict, Field, TypeAdapter
 from pydantic_core import to_json
@@ -8,15 +8,12 @@ from pydantic_core import to_json
 from greenroom_common.api.base import Shape
 from greenroom_common.api.problems import Invalid
 
-Item = TypeVar("Item")
-Position = TypeVar("Position")
-
 MOST_ITEMS = 500
 PAGE_BYTES = 8_000_000
 Ordinal = Annotated[int, Field(ge=0, lt=2**62)]
 
 
-class Page(Shape, Generic[Item]):
+class Page[Item](Shape):
     # pydantic would search the whole call stack for the source of each `Page[...]`, at 15 ms a time.
     model_config = ConfigDict(use_attribute_docstrings=False)
 
@@ -28,7 +25,7 @@ class Paging(Shape):
     limit: Annotated[int, Field(ge=1, le=MOST_ITEMS)] = 50
     cursor: Annotated[str, Field(max_length=1000)] | None = None
 
-    def position(self, reader: TypeAdapter[Position]) -> Position | None:
+    def position[Position](self, reader: TypeAdapter[Position]) -> Position | None:
         if self.cursor is None:
             return None
         try:
@@ -36,7 +33,7 @@ class Paging(Shape):
         except ValueError:
             raise Invalid.field("cursor", "Not a cursor that this list gave out") from None
 
-    def cut(
+    def cut[Item](
         self,
         rows: Sequence[Item],
         position: Callable[[Item], object],
@@ -54,7 +51,7 @@ BY_NAME = TypeAdapter(str)
 BY_TIME = TypeAdapter(tuple[AwareDatetime, str])
 
 
-def in_portions(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+def in_portions[Item](items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
     """Groups items so that the texts of one group fit in memory comfortably."""
     portion: list[Item] = []
     total = 0

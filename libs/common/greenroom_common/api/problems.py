@@ -58,7 +58,7 @@ class Problem(Exception):
         )
 
     @staticmethod
-    def from_details(details: ProblemDetails) -> "Problem":
+    def from_details(details: ProblemDetails) -> Problem:
         code = details.type.rpartition(":")[2]
         kind = next((kind for kind in Problem.__subclasses__() if kind.code == code), Problem)
         problem = kind(details.detail)
@@ -110,11 +110,11 @@ class Invalid(Problem):
     status, code = 422, "invalid"
 
     @classmethod
-    def field(cls, field: str, message: str, limit: int | None = None) -> "Invalid":
+    def field(cls, field: str, message: str, limit: int | None = None) -> Invalid:
         return cls.fields([FieldError(field=field, message=message, limit=limit)])
 
     @classmethod
-    def fields(cls, errors: Sequence[FieldError], unlisted: int = 0) -> "Invalid":
+    def fields(cls, errors: Sequence[FieldError], unlisted: int = 0) -> Invalid:
         first, others = errors[0], len(errors) - 1 + unlisted
         detail = f"{first.field}: {first.message}" if first.field else first.message
         more = f" (and {others} more)" if others else ""

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
 
 from pydantic import ValidationError
 from tenacity import AsyncRetrying, RetryCallState, wait_exponential
@@ -15,14 +14,15 @@ from greenroom_common.storage.mongo import is_outage
 
 log = logging.getLogger(__name__)
 
-Carried = TypeVar("Carried")
 
 ATTEMPTS = 3
 ORIGIN_HEADER = "greenroom-origin"
 CAUSE_HEADER = "greenroom-cause"
 
 
-def consume(bus: Bus, topic: Topic[Carried], group: str, handler: Callable[[list[Carried]], Awaitable[None]]) -> None:
+def consume[Carried](
+    bus: Bus, topic: Topic[Carried], group: str, handler: Callable[[list[Carried]], Awaitable[None]]
+) -> None:
     """`handler` must be idempotent, and must have committed its effect when it returns."""
 
     async def set_aside(record: Record, error: Exception) -> None:

@@ -132,7 +132,7 @@ class KafkaBus:
         try:
             async with asyncio.timeout(LAG_SECONDS):
                 return list(chain(*await asyncio.gather(*asked)))
-        except (KafkaError, OSError):
+        except KafkaError, OSError:
             return None
 
     async def stop_consuming(self) -> None:

@@ -2,7 +2,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
@@ -20,14 +20,12 @@ from greenroom_common.messages.erasures import Erasure
 from greenroom_common.messages.forecasts import ForecastEnded, MakeForecast
 from greenroom_common.messages.intake import ConversationReceived
 
-Carried = TypeVar("Carried")
-
 CASE_HEADER = "greenroom-case"
 RETENTION = timedelta(days=7)
 
 
 @dataclass(frozen=True)
-class Topic(Generic[Carried]):
+class Topic[Carried]:
     name: str
     description: str
     schema: Any

@@ -48,7 +48,7 @@ class _CheckedBackend(httpcore2.AnyIOBackend):
     ) -> httpcore2.AsyncNetworkStream:
         try:
             addresses = await self._resolve(host)
-        except (OSError, UnicodeError):
+        except OSError, UnicodeError:
             raise httpcore2.ConnectError(f"the name {host} is not known") from None
         failure: Exception = Refused(
             f"{host} is not a public address. An operator can allow it in GREENROOM_ALLOWED_ADDRESSES"

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from opentelemetry.trace import SpanKind
 from pydantic import BaseModel
@@ -22,10 +22,8 @@ from greenroom_common.meter.tab import Tab
 from greenroom_common.storage import mongo
 from greenroom_common.storage.documents import DocumentMissing, DocumentStore, encode
 
-Command = TypeVar("Command", bound=CaseCommand)
 
-
-class CaseJob(Generic[Command]):
+class CaseJob[Command: CaseCommand]:
     """One attempt at one case."""
 
     def __init__(self, command: Command, job: Job, stops: Stops, tab: Tab, documents: DocumentStore) -> None:
@@ -43,14 +41,14 @@ class CaseJob(Generic[Command]):
         return ref, len(body)
 
 
-class CaseWorker(Protocol[Command]):
+class CaseWorker[Command: CaseCommand](Protocol):
     async def work(self, case: CaseJob[Command]) -> CaseReply: ...
 
     def abandon(self, command: CaseMessage) -> CaseReply:
         """The reply for a case that cannot be worked on."""
 
 
-class _Jobs(Generic[Command]):
+class _Jobs[Command: CaseCommand]:
     def __init__(
         self, name: str, kind: type[Command], worker: CaseWorker[Command], infrastructure: Infrastructure
     ) -> None:
@@ -98,7 +96,7 @@ class _Jobs(Generic[Command]):
 
 
 @asynccontextmanager
-async def working_on_cases(
+async def working_on_cases[Command: CaseCommand](
     name: str,
     topic: Topic[Command | StopCases],
     kind: type[Command],

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from greenroom_common.bus.consuming import consume
 from greenroom_common.bus.topics import ERASURES
@@ -18,8 +18,6 @@ from greenroom_common.storage.tombstones import Tombstones, key_of
 
 log = logging.getLogger(__name__)
 
-Kind = TypeVar("Kind", bound=Target)
-
 
 class Eraser:
     def __init__(self, asked: type[Erase], infrastructure: Infrastructure) -> None:
@@ -32,7 +30,7 @@ class Eraser:
         self._removers[WholeOrganisation] = []
         self._announced: tuple[type, ...] = ()
 
-    def on(self, kind: type[Kind], remove: Callable[[str, Kind], Awaitable[None]]) -> None:
+    def on[Kind: Target](self, kind: type[Kind], remove: Callable[[str, Kind], Awaitable[None]]) -> None:
         """`remove` gets the organisation and the target, on every pass. An organisation's rows go without one."""
         self._removers[kind].append(remove)
 

@@ -29,7 +29,7 @@ class HandedBack(Exception):
 @dataclass(frozen=True, slots=True)
 class Job:
     lease: Lease
-    _pool: "JobPool"
+    _pool: JobPool
 
     async def save(self, progress: bytes) -> None:
         await self._pool.store.save_progress(self.lease, progress)

@@ -103,7 +103,7 @@ def retry_after(headers: Mapping[str, str], now: datetime) -> float | None:
             return float(headers[name]) * unit
     try:
         moment = parsedate_to_datetime(headers.get("retry-after", ""))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return max((moment.replace(tzinfo=moment.tzinfo or UTC) - now).total_seconds(), 0)
 

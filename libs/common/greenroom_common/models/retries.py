@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from typing import Literal, TypeVar
+from typing import Literal
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_random_exponential
 
@@ -10,14 +10,13 @@ from greenroom_common.models.calls import ModelFailed
 from greenroom_common.models.refusals import Refused, Unreachable
 from greenroom_common.models.throttle import Sleep
 
-Done = TypeVar("Done")
 Setback = Literal["fault", "rate_limit"]
 
 TRIES: dict[Setback | None, int] = {"fault": 4, "rate_limit": 10, None: 1}
 _BACKOFF = wait_random_exponential(0.5, max=8)
 
 
-async def with_retries(attempt: Callable[[], Awaitable[Done]], sleep: Sleep) -> Done:
+async def with_retries[Done](attempt: Callable[[], Awaitable[Done]], sleep: Sleep) -> Done:
     """Nearly every first try succeeds, so tenacity is entered only after it, and is handed its failure."""
     try:
         return await attempt()

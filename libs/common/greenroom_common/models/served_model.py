@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic_core import to_json
 
@@ -19,8 +19,6 @@ from greenroom_common.models.quirks import Quirk, Quirks, quirk_shown
 from greenroom_common.models.refusals import Refused
 from greenroom_common.models.retries import with_retries
 from greenroom_common.models.throttle import Sleep, Throttle
-
-Read = TypeVar("Read")
 
 _OF_API: dict[str, Quirks] = {"responses": frozenset({"responses_api"}), "ollama": frozenset({"ollama_api"})}
 
@@ -141,7 +139,7 @@ class ServedModel:
             return None
 
 
-def _read(read: Callable[[Any], Read], reply: Any, expected: str) -> Read:
+def _read[Read](read: Callable[[Any], Read], reply: Any, expected: str) -> Read:
     try:
         return read(reply)
     except MALFORMED:

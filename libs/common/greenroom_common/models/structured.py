@@ -55,7 +55,7 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
             position, false_starts = max(error.pos, start.end()), false_starts + 1
         except RepeatedKey:
             raise
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             return
         else:
             yield found

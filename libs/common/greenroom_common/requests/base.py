@@ -1,14 +1,12 @@
 from functools import cache
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 from pydantic import ConfigDict, TypeAdapter
 
 from greenroom_common.api.base import Shape
 
-Reply = TypeVar("Reply")
 
-
-class Request(Shape, Generic[Reply]):
+class Request[Reply](Shape):
     """The type argument is the reply's. The gateway fills in the organisation from the credential."""
 
     # A process uses few of these, and no schema of theirs is published. Both steps would slow its start.
@@ -19,7 +17,7 @@ class Request(Shape, Generic[Reply]):
 
 
 class Services(Protocol):
-    async def ask(self, request: Request[Reply]) -> Reply:
+    async def ask[Reply](self, request: Request[Reply]) -> Reply:
         """Raises the `Problem` that the owning service raised."""
 
 

@@ -20,14 +20,14 @@ from greenroom_common.api.tests import SavedTest, TestDefinition, TestKind
 from greenroom_common.api.tools import Platform
 from greenroom_common.messages.forecasts import FrozenTraffic
 from greenroom_common.messages.inputs import CurrentAgent, DraftingContext, FrozenInputs
-from greenroom_common.requests.base import Reply, Request
+from greenroom_common.requests.base import Request
 
 
-class CatalogRequest(Request[Reply]):
+class CatalogRequest[Reply](Request[Reply]):
     service: ClassVar[str] = "catalog"
 
 
-class AgentRequest(CatalogRequest[Reply]):
+class AgentRequest[Reply](CatalogRequest[Reply]):
     agent_id: str
 
 
@@ -146,7 +146,7 @@ class GetSavedAnswers(AgentRequest[dict[str, str]]):
     chat_id: str
 
 
-class AnswerRequest(AgentRequest[Reply]):
+class AnswerRequest[Reply](AgentRequest[Reply]):
     chat: RealConversation | None
     """A playground chat, which the catalog does not hold."""
 

@@ -3,10 +3,10 @@ from typing import ClassVar
 from greenroom_common.api.chats import Chat, ChatMessage
 from greenroom_common.api.organisations import OrganisationSettings
 from greenroom_common.messages.inputs import CurrentAgent
-from greenroom_common.requests.base import Reply, Request
+from greenroom_common.requests.base import Request
 
 
-class ChatRequest(Request[Reply]):
+class ChatRequest[Reply](Request[Reply]):
     service: ClassVar[str] = "executor"
     agent_id: str
     chat_id: str

@@ -4,10 +4,10 @@ from typing import ClassVar
 from greenroom_common.api.forecasts import Forecast, ForecastSummary
 from greenroom_common.api.paging import Page, Paging
 from greenroom_common.messages.forecasts import FrozenTraffic
-from greenroom_common.requests.base import Reply, Request
+from greenroom_common.requests.base import Request
 
 
-class ForecasterRequest(Request[Reply]):
+class ForecasterRequest[Reply](Request[Reply]):
     service: ClassVar[str] = "forecaster"
     agent_id: str
 

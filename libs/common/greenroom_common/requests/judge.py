@@ -5,14 +5,14 @@ from greenroom_common.api.judging import Agreement, AnswerToJudge, JudgedAnswer,
 from greenroom_common.api.outcomes import Verdict
 from greenroom_common.api.paging import Page, Paging
 from greenroom_common.messages.inputs import DraftingContext
-from greenroom_common.requests.base import Reply, Request
+from greenroom_common.requests.base import Request
 
 
-class JudgeRequest(Request[Reply]):
+class JudgeRequest[Reply](Request[Reply]):
     service: ClassVar[str] = "judge"
 
 
-class VerdictRequest(JudgeRequest[Reply]):
+class VerdictRequest[Reply](JudgeRequest[Reply]):
     run_id: str
     case: int
     requirement: int

@@ -11,14 +11,14 @@ from greenroom_common.api.results import Purpose, Result
 from greenroom_common.api.runs import Run, StopMode, WantedBaseline
 from greenroom_common.api.tests import LatestResult
 from greenroom_common.messages.inputs import FrozenInputs
-from greenroom_common.requests.base import Reply, Request
+from greenroom_common.requests.base import Request
 
 
-class OrchestratorRequest(Request[Reply]):
+class OrchestratorRequest[Reply](Request[Reply]):
     service: ClassVar[str] = "orchestrator"
 
 
-class RunRequest(OrchestratorRequest[Reply]):
+class RunRequest[Reply](OrchestratorRequest[Reply]):
     run_id: str
 
 

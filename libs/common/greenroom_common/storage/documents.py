@@ -7,7 +7,6 @@ is one range delete.
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import chain
-from typing import TypeVar
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -15,8 +14,6 @@ from greenroom_common.batching import Batcher
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Database, Row
 from greenroom_common.storage.unclaimed import UnclaimedFolders
-
-Document = TypeVar("Document")
 
 FORMAT = 1
 # MongoDB holds 16 MB in a row, so a larger document continues in further rows.
@@ -72,7 +69,7 @@ class DocumentStore:
                 found[ref] = b"".join(part["body"] for part in (row, *rest) if part)
         return found
 
-    async def get(self, organisation_id: str, ref: str, reader: TypeAdapter[Document]) -> Document:
+    async def get[Document](self, organisation_id: str, ref: str, reader: TypeAdapter[Document]) -> Document:
         [body] = await self.bodies(organisation_id, [ref])
         return reader.validate_json(body)
 

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter
 from pymongo.errors import DuplicateKeyError
@@ -12,8 +11,6 @@ from greenroom_common import clock
 from greenroom_common.bus.topics import RETENTION
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Database, Row
-
-Event = TypeVar("Event")
 
 FORMAT = 1
 
@@ -35,7 +32,7 @@ class LanePosition:
 
 
 @dataclass(frozen=True, slots=True)
-class Append(Generic[Event]):
+class Append[Event]:
     stream: str
     version: int
     events: Sequence[Event]
@@ -48,7 +45,7 @@ class Head:
     closed: bool
 
 
-class EventLog(Generic[Event]):
+class EventLog[Event]:
     def __init__(self, database: Database, name: str, codec: TypeAdapter[list[Event]]) -> None:
         self._rows = database[name]
         self._codec = codec

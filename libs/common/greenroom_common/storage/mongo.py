@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from motor.motor_asyncio import (  # noqa: TID251
     AsyncIOMotorClient,
@@ -21,7 +21,6 @@ from pymongo.errors import (
 Row = dict[str, Any]
 Database = AsyncIOMotorDatabase[Row]
 Collection = AsyncIOMotorCollection[Row]
-Done = TypeVar("Done")
 
 DUPLICATE_KEY = 11000
 # InterruptedAtShutdown, InterruptedDueToReplStateChange, ShutdownInProgress, PrimarySteppedDown
@@ -53,7 +52,7 @@ def is_outage(error: BaseException | None) -> bool:
     return isinstance(error, OperationFailure) and error.code in _FAILOVER_CODES
 
 
-async def through_outages(operation: Callable[[], Awaitable[Done]]) -> Done:
+async def through_outages[Done](operation: Callable[[], Awaitable[Done]]) -> Done:
     """Repeats an idempotent operation across a failover, so that a paid-for answer is not thrown away."""
     loop = asyncio.get_running_loop()
     give_up = loop.time() + OUTAGE_SECONDS

@@ -9,15 +9,14 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Generic
 
 from greenroom_common import clock
 from greenroom_common.retrying import until_done
 from greenroom_common.storage import mongo
 from greenroom_common.storage.mongo import Database
-from greenroom_common.storage.streams import Commit, Event, State, Streams
+from greenroom_common.storage.streams import Commit, Folded, Streams
 
-Follower = Callable[[Sequence[Commit[State, Event]]], Awaitable[None]]
+type Follower[State: Folded, Event] = Callable[[Sequence[Commit[State, Event]]], Awaitable[None]]
 
 MARK_SECONDS = 1.0
 # Long enough for a replica that is alive to have marked its progress.
@@ -26,14 +25,14 @@ NEVER_BEGUN = timedelta(minutes=10)
 
 
 @dataclass
-class _Feed(Generic[State, Event]):
+class _Feed[State: Folded, Event]:
     offered: list[Commit[State, Event]] = field(default_factory=list)
     waiting: list[asyncio.Future[None]] = field(default_factory=list)
     wake: asyncio.Event = field(default_factory=asyncio.Event)
     must_read_log: bool = False
 
 
-class Outbox(Generic[State, Event]):
+class Outbox[State: Folded, Event]:
     def __init__(
         self,
         database: Database,
@@ -157,5 +156,5 @@ class Outbox(Generic[State, Event]):
         return (await self._streams.history(stream))[position:] if head and head.version > position else []
 
 
-def _continues(position: int, commits: Sequence[Commit[State, Event]]) -> bool:
+def _continues[State: Folded, Event](position: int, commits: Sequence[Commit[State, Event]]) -> bool:
     return bool(commits) and all(commit.version == n for n, commit in enumerate(commits, position + 1))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
@@ -23,15 +23,12 @@ class Folded(Protocol):
     def expires_at(self) -> datetime | None: ...
 
 
-State = TypeVar("State", bound=Folded)
-Event = TypeVar("Event")
-
 CACHED_CLOSED_STREAMS = 16
 CACHED_STREAMS = 2000
 
 
 @dataclass(frozen=True, slots=True)
-class Commit(Generic[State, Event]):
+class Commit[State: Folded, Event]:
     """One append, with the state that it led to."""
 
     stream: str
@@ -40,7 +37,7 @@ class Commit(Generic[State, Event]):
     state: State
 
 
-class Streams(Generic[State, Event]):
+class Streams[State: Folded, Event]:
     def __init__(self, log: EventLog[Event], evolve: Callable[[State | None, Event], State]) -> None:
         self.log = log
         self._evolve = evolve

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeVar
 
 from greenroom_common.api.comparisons import TestComparison
 from greenroom_common.api.paging import Page
@@ -14,8 +13,6 @@ from greenroom_common.api.tests import ReplayTest, TestDefinition
 CHART_LEFT, CHART_RIGHT, CHART_TOP, CHART_BOTTOM = 70, 740, 28, 168
 ROWS = 50
 
-Item = TypeVar("Item")
-
 
 @dataclass(frozen=True, slots=True)
 class Point:
@@ -25,7 +22,7 @@ class Point:
     new_revision: bool
 
 
-def paged(items: Sequence[Item], cursor: str) -> Page[Item]:
+def paged[Item](items: Sequence[Item], cursor: str) -> Page[Item]:
     """For a list that the API gives whole."""
     start = int(cursor) if cursor.isdecimal() and len(cursor) < 10 else 0
     return Page(items=items[start : start + ROWS], next_cursor=str(start + ROWS) if start + ROWS < len(items) else None)

@@ -15,11 +15,11 @@ class CaseFailed(Exception):
         self.detail = detail
 
     @classmethod
-    def of_agent(cls, error: ModelFailed) -> "CaseFailed":
+    def of_agent(cls, error: ModelFailed) -> CaseFailed:
         return cls("agent_unavailable" if error.failure == "unavailable" else error.failure, error.detail)
 
     @classmethod
-    def of_customer(cls, error: ModelFailed) -> "CaseFailed":
+    def of_customer(cls, error: ModelFailed) -> CaseFailed:
         reason: Reason = "credits_exhausted" if error.failure == "credits_exhausted" else "customer_failed"
         return cls(reason, f"The simulated customer failed. {error.detail}")
 

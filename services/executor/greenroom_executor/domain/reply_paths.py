@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-_ABSENT: Any = object()
+_ABSENT = sentinel("_ABSENT")
 
 
 def matches(path: str, documents: Sequence[Any]) -> list[Any]:

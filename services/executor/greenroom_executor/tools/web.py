@@ -25,7 +25,7 @@ async def search(http: httpx2.AsyncClient, provider_url: str, query: str) -> lis
         ]
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise ToolFailed(f"The search failed: {why_unreachable(error)}.") from None
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise ToolFailed("The search provider did not answer like SearXNG.") from None
 
 

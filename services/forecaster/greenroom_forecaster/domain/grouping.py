@@ -82,4 +82,4 @@ def _reach(alike: Matrix, counts: Matrix) -> Matrix:
 def _by_typicality(members: Places, alike: Matrix, counts: Matrix) -> Places:
     """Squaring favours a group's dense core over a question that lies between two of its parts."""
     within = alike[np.ix_(members, members)] ** 2 @ counts[members]
-    return members[np.argsort(-within, kind="stable")]
+    return members.take(np.argsort(-within, kind="stable"))

@@ -92,7 +92,7 @@ def _within(place: str, path: Sequence[str | int]) -> str:
     return f"{place}, its {path[0]}" if path else place
 
 
-def _prompt(prompts: Any, files: "_Files", note: Callable[[str], None]) -> Any:
+def _prompt(prompts: Any, files: _Files, note: Callable[[str], None]) -> Any:
     given = list(prompts) if isinstance(prompts, dict) else listed(prompts)
     if not given:
         return None
@@ -110,7 +110,7 @@ def _prompt(prompts: Any, files: "_Files", note: Callable[[str], None]) -> Any:
             if any(turn["role"] not in ROLES for turn in turns):
                 note("the prompt's system message, which belongs in the agent's instructions")
             return turns
-    except (Unparsable, KeyError, TypeError):
+    except Unparsable, KeyError, TypeError:
         pass
     raise NotCarried("the prompt is not a text or a plain chat; name the message with --column message=VARIABLE")
 
