@@ -7,6 +7,8 @@ from importlib import import_module
 from greenroom_cli.arguments import as_option, parser
 from greenroom_cli.errors import UsageError
 from greenroom_cli.programs.errors import ProgramError
+lazy from greenroom_cli.terminal import complain
+lazy from greenroom_common.api.problems import Problem
 
 BAD_CALL = 2
 INTERRUPTED = 130
@@ -17,9 +19,6 @@ def main() -> None:
     arguments = parser().parse_args()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every locale has a tick, or a customer's alphabet
-    from greenroom_cli.terminal import complain
-    from greenroom_common.api.problems import Problem
-
     try:
         status = import_module(f"greenroom_cli.commands.{arguments.command.replace('-', '_')}").main(arguments)
     except Problem as problem:

@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
 
+lazy from rich import progress
+lazy from rich.console import Console
+
 from greenroom import CaseFinishedEvent, Greenroom, NewRun, Problem, Run, RunActive
 from greenroom_cli.reports.report import Report, counts_in_words
 from greenroom_cli.stack.home import write_private
@@ -81,9 +84,6 @@ def _show_progress(client: Greenroom, run: Run) -> None:
 
 @contextmanager
 def _bar(cases: int) -> Iterator[Callable[[int, str], None]]:
-    from rich import progress
-    from rich.console import Console
-
     columns = (
         progress.BarColumn(),
         progress.MofNCompleteColumn(),

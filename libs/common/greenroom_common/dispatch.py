@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from greenroom_common.requests.base import Request
 
-Handlers = Mapping[type[Request[Any]], Callable[[Any], Awaitable[Any]]]
+type Handlers = Mapping[type[Request[Any]], Callable[[Any], Awaitable[Any]]]
 
 
 def handlers_in(*owners: object) -> Handlers:

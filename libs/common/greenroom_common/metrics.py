@@ -35,7 +35,7 @@ MODEL_SECONDS = _meter.create_histogram(
     explicit_bucket_boundaries_advisory=[0.01 * 2**step for step in range(15)],
 )
 
-Reading = tuple[float, Mapping[str, str]]
+type Reading = tuple[float, Mapping[str, str]]
 
 
 class Level:

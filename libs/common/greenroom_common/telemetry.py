@@ -7,6 +7,10 @@ from typing import Any
 
 from opentelemetry import propagate, trace
 from opentelemetry.util.types import AttributeValue
+lazy from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+lazy from opentelemetry.sdk.resources import Resource
+lazy from opentelemetry.sdk.trace import Span, SpanProcessor, TracerProvider
+lazy from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 _tracer = trace.get_tracer("greenroom")
 _UNRECORDED = nullcontext(trace.INVALID_SPAN)
@@ -15,10 +19,6 @@ _UNRECORDED = nullcontext(trace.INVALID_SPAN)
 def export_traces(service: str) -> None:
     if not {"OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"} & os.environ.keys():
         return
-    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-    from opentelemetry.sdk.resources import Resource
-    from opentelemetry.sdk.trace import Span, SpanProcessor, TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
     class Provider(TracerProvider):
         def get_tracer(self, instrumenting_module_name: str, *args: Any, **kwargs: Any) -> trace.Tracer:

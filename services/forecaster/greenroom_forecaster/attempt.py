@@ -5,7 +5,6 @@ from array import array
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
@@ -23,6 +22,7 @@ from greenroom_forecaster.domain.drafting import Drafted, draft_call, read_draft
 from greenroom_forecaster.domain.findings import findings
 from greenroom_forecaster.domain.plan import Plan, Topic
 from greenroom_forecaster.domain.questions import Questions, questions_in
+lazy from greenroom_forecaster.domain.planning import plan_for  # scikit-learn takes a second and 100 MB to import
 
 EMBEDDING_SECONDS = 120
 
@@ -90,7 +90,7 @@ class Attempt:
             except ModelFailed:
                 progress.embedding_failed = True
                 return None
-            packed = array("f", chain.from_iterable(vectors)).tobytes()
+            packed = array("f", [*vector for vector in vectors]).tobytes()
             progress.embeddings.append(await self._store(f"embeddings-{start}", packed))
             progress.embedding_usage += await tab.settle()
             await self._save()
@@ -128,7 +128,5 @@ class Attempt:
 
 
 def _planned(traffic: Traffic, questions: Questions, embeddings: bytes | None) -> Plan:
-    # scikit-learn takes a second and 100 MB to import, which a stack that makes no forecast is spared.
-    from greenroom_forecaster.domain.planning import plan_for
-
+    """Names `plan_for` only on the worker thread, so that its import does not hold up the event loop."""
     return plan_for(traffic, questions, embeddings)

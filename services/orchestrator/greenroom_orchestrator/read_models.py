@@ -21,7 +21,7 @@ from greenroom_orchestrator.domain.state import RunState
 from greenroom_orchestrator.domain.views import CaseRow
 from greenroom_orchestrator.run_index import NEWEST, RunIndex
 
-RunCommit = Commit[RunState, Event]
+type RunCommit = Commit[RunState, Event]
 
 # Of several trials, a test's row shows the one that most needs attention.
 _ATTENTION: dict[Outcome, int] = {"passed": 0, "not_assessable": 1, "error": 2, "failed": 3}

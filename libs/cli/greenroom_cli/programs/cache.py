@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
+lazy from filelock import FileLock, Timeout
 
 from greenroom_cli.programs.errors import ProgramError
 
@@ -36,8 +37,6 @@ def cached(name: str, what: str, fill: Callable[[Path], None]) -> Path:
 
 
 def _fill_once(folder: Path, what: str, fill: Callable[[Path], None]) -> None:
-    from filelock import FileLock, Timeout
-
     folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{folder}.lock")
     try:

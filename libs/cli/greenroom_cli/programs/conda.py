@@ -9,6 +9,9 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+lazy from concurrent.futures import ThreadPoolExecutor
+
+lazy import rattler
 
 from greenroom_cli.programs.cache import cache_folder, cached
 from greenroom_cli.programs.errors import ProgramError
@@ -59,8 +62,6 @@ def _run_installer(specs: Sequence[str], prefix: Path) -> None:
     except RuntimeError:
         pass
     else:
-        from concurrent.futures import ThreadPoolExecutor
-
         # A thread can run only one event loop.
         with ThreadPoolExecutor(1) as pool:
             return pool.submit(_run_installer, specs, prefix).result()
@@ -68,8 +69,6 @@ def _run_installer(specs: Sequence[str], prefix: Path) -> None:
 
 
 async def _solve_and_download(specs: Sequence[str], prefix: Path) -> None:
-    import rattler
-
     downloads = cache_folder() / "downloads"
     records = await rattler.solve(
         ["conda-forge"],

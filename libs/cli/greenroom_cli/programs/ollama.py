@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+lazy from huggingface_hub import snapshot_download
+
 from greenroom_cli.programs.cache import cached
 from greenroom_cli.programs.child import child, free_port
 from greenroom_cli.programs.conda import locate
@@ -90,8 +92,6 @@ def _drop_unused_blobs(models: Path) -> None:
 
 
 def _download() -> Path:
-    from huggingface_hub import snapshot_download
-
     try:
         return Path(snapshot_download(_REPOSITORY, allow_patterns=_FILES))
     except Exception as error:  # its HTTP library's errors come through as well as its own

@@ -6,14 +6,11 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
+lazy from rich.console import Console  # `check` does without it
 
 from greenroom_cli.errors import UsageError
-
-if TYPE_CHECKING:
-    from rich.console import Console
 
 STANDARD_OUTPUT = "-"
 _OPTIONS = ("json", "junit", "markdown", "output")
@@ -38,8 +35,6 @@ class Outputs:
     @cached_property
     def console(self) -> Console:
         """For people. It gives way to an output that goes to standard output."""
-        from rich.console import Console  # here, so that `check` does without it
-
         stream = sys.stderr if STANDARD_OUTPUT in self._targets.values() else sys.stdout
         return Console(file=stream, highlight=False, markup=False, width=None if stream.isatty() else 120)
 

@@ -5,6 +5,7 @@ from functools import cache
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from greenroom_common.settings import Settings
+lazy from greenroom_console.main import console_app
 
 _GATEWAYS = {"v1", "openapi.json", "healthz", "readyz"}
 
@@ -13,8 +14,6 @@ def with_console(gateway: ASGIApp, settings: Settings, own_url: str) -> ASGIApp:
     @cache
     def console() -> ASGIApp:
         """Loaded at the first visit, so that a command that shows no page does not wait for it."""
-        from greenroom_console.main import console_app
-
         return console_app(settings, own_url)
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:

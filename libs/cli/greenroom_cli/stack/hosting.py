@@ -19,14 +19,18 @@ from greenroom_common.dispatch import DirectServices, Handlers
 from greenroom_common.health import Health
 from greenroom_common.infrastructure import Infrastructure, connected
 from greenroom_common.settings import Settings
+lazy from greenroom_common.bus.kafka import KafkaBus
+lazy from greenroom_common.internal_http import HttpServices, internal_app
+lazy from greenroom_common.metrics_http import metrics_app
+lazy from greenroom_console.main import console_app
+lazy from greenroom_gateway.main import wired_app
+lazy from greenroom_orchestrator.dead_letters import DeadLetters
 
 OPEN_FILES = 10_000
 
 
 @asynccontextmanager
 async def all_services(settings: Settings, listener: socket.socket) -> AsyncIterator[None]:
-    from greenroom_gateway.main import wired_app
-
     async with AsyncExitStack() as stack:
         infrastructure = await stack.enter_async_context(connected(settings, bus_for(settings)))
         handlers = await start_behind_the_gateway(stack, infrastructure)
@@ -41,8 +45,6 @@ async def all_services(settings: Settings, listener: socket.socket) -> AsyncIter
 async def one_service(
     name: str, settings: Settings, listener: socket.socket, metrics_listener: socket.socket | None = None
 ) -> AsyncIterator[None]:
-    from greenroom_common.internal_http import HttpServices, internal_app
-
     assert settings.internal_key is not None
     key = settings.internal_key.get_secret_value()
     async with AsyncExitStack() as stack:
@@ -54,8 +56,6 @@ async def one_service(
         farewell = await stack.enter_async_context(AsyncExitStack())
         same_port = farewell.enter_context(listener.dup())
         if name == "gateway":
-            from greenroom_gateway.main import wired_app
-
             services = HttpServices(settings.url_of, key)
             stack.push_async_callback(services.close)
             app = await wired_app(infrastructure, services)
@@ -73,8 +73,6 @@ async def one_service(
 @asynccontextmanager
 async def the_console(settings: Settings, listener: socket.socket) -> AsyncIterator[None]:
     """Unlike the other services, it needs neither MongoDB nor Kafka."""
-    from greenroom_console.main import console_app
-
     async with web.serving(console_app(settings, settings.url_of("gateway")), listener):
         yield
 
@@ -104,20 +102,14 @@ async def _start(stack: AsyncExitStack, infrastructure: Infrastructure, names: l
 async def _serve_metrics(
     stack: AsyncExitStack, name: str, infrastructure: Infrastructure, listener: socket.socket
 ) -> None:
-    from greenroom_common.metrics_http import metrics_app
-
     await stack.enter_async_context(web.serving(metrics_app(name), listener, grace_seconds=1))
     if name == "orchestrator":
-        from greenroom_orchestrator.dead_letters import DeadLetters
-
         stack.enter_context(metrics.DEAD_LETTERS_HELD.read_from(DeadLetters(infrastructure.database).count))
 
 
 def bus_for(settings: Settings) -> Bus:
     if settings.kafka_url is None:
         return MemoryBus()
-    from greenroom_common.bus.kafka import KafkaBus
-
     return KafkaBus(settings)
 
 

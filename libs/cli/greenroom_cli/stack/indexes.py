@@ -15,6 +15,7 @@ from greenroom_common.dispatch import DirectServices
 from greenroom_common.infrastructure import assembled
 from greenroom_common.settings import Settings
 from greenroom_common.storage.mongo import Database
+lazy from greenroom_gateway.main import wired_app
 
 
 async def create_indexes(database: Database, settings: Settings) -> int:
@@ -35,8 +36,6 @@ async def create_indexes(database: Database, settings: Settings) -> int:
 
 
 async def _start_and_stop(scratch: Database, settings: Settings) -> None:
-    from greenroom_gateway.main import wired_app
-
     async with assembled(settings, scratch, MemoryBus()) as infrastructure, AsyncExitStack() as stack:
         await wired_app(infrastructure, DirectServices({}))
         for name in SERVICES:

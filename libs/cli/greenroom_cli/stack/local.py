@@ -15,6 +15,7 @@ from greenroom_cli.errors import UsageError
 from greenroom_cli.programs.mongod import mongod
 from greenroom_cli.stack.home import Home
 from greenroom_common.settings import Settings
+lazy from greenroom_cli.stack.hosting import all_services
 
 # Whatever is cut off is taken up at the next start, and nobody wants to wait at a terminal.
 DRAIN_SECONDS = 3
@@ -68,8 +69,6 @@ def local_stack(home: Home, settings: Settings, listener: socket.socket) -> Iter
 async def _host(settings: Settings, listener: socket.socket, started: Future[Callable[[], object]]) -> None:
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     try:
-        from greenroom_cli.stack.hosting import all_services
-
         async with all_services(settings, listener):
             started.set_result(lambda: loop.call_soon_threadsafe(stop.set))
             await stop.wait()

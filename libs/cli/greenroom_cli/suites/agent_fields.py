@@ -9,7 +9,7 @@ from typing import Any
 from greenroom_common.api.addresses import SECRET_REFERENCE, holds_a_credential
 from greenroom_common.api.base import invalid
 
-At = tuple[str | int, ...]
+type At = tuple[str | int, ...]
 
 
 @dataclass

@@ -14,6 +14,7 @@ from greenroom.files.remarks import FileRefused, Remark
 from greenroom.files.sheets import Sheet, entries_in, header_of, no_header
 from greenroom.files.yaml_text import Parsed, Place
 from greenroom_common.api.tests import TestDefinition
+lazy from greenroom.files.workbook import read_workbook
 
 
 class ReadTests(NamedTuple):
@@ -97,8 +98,6 @@ def _renamed(entry: Entry, columns: Mapping[str, str]) -> Entry:
 def _sheets(content: bytes, name: str, form: Format, columns: Mapping[str, str], notes: list[Remark]) -> list[Sheet]:
     if form == "csv":
         return [read_delimited(decoded(content, name, notes), name, columns)]
-    from greenroom.files.workbook import read_workbook
-
     return read_workbook(content, name, notes)
 
 

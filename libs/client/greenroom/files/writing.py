@@ -9,6 +9,7 @@ from greenroom.files.formats import FORMATS, Format
 from greenroom.files.yaml_text import as_yaml
 from greenroom_common.api.base import Shape
 from greenroom_common.api.tests import TestDefinition
+lazy from greenroom.files.workbook import write_workbook
 
 _USUAL_COLUMNS = {"id", "message", "expectation", "tags"}
 
@@ -27,8 +28,6 @@ def write_tests(tests: Iterable[TestDefinition], form: Format, agent: Shape | No
         case "csv":
             return write_delimited(_table(typed))
         case "xlsx":
-            from greenroom.files.workbook import write_workbook
-
             return write_workbook(_table(typed))
     raise ValueError(f"The formats are {', '.join(FORMATS)}")
 

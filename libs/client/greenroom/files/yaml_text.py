@@ -13,7 +13,7 @@ import yaml
 
 from greenroom_common.api.problems import field_path
 
-Place = tuple[str | int, ...]
+type Place = tuple[str | int, ...]
 
 FREE_FORM_KEYS = frozenset({"parameters", "body", "result", "arguments"})
 PROSE_KEYS = frozenset(

@@ -2,7 +2,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import batched, chain
 from typing import Any
 
 from aiokafka import ConsumerRecord
@@ -101,8 +101,8 @@ class KafkaBus:
 
     async def publish(self, records: Sequence[Record]) -> None:
         # A deadline for each slice: under one for them all, a long enough backlog could never get out.
-        for start in range(0, len(records), BATCH_RECORDS):
-            await self._send(records[start : start + BATCH_RECORDS])
+        for some in batched(records, BATCH_RECORDS, strict=False):
+            await self._send(some)
 
     async def _send(self, records: Sequence[Record]) -> None:
         try:

@@ -23,7 +23,7 @@ class Backlog:
     """Whether it is for this process to move it on."""
 
 
-RecordHandler = Callable[[Sequence[Record]], Awaitable[None]]
+type RecordHandler = Callable[[Sequence[Record]], Awaitable[None]]
 
 
 class Bus(Protocol):

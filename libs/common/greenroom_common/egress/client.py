@@ -17,7 +17,7 @@ import httpx2
 from greenroom_common.egress.policy import Policy
 from greenroom_common.settings import Settings
 
-Resolver = Callable[[str], Awaitable[list[str]]]
+type Resolver = Callable[[str], Awaitable[list[str]]]
 ChosenBy = Literal["operator", "tenant", "model"]
 
 RESPONSE_BYTES = 8_000_000

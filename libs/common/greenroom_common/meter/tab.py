@@ -22,7 +22,7 @@ BYTES_A_TOKEN = 4
 FRESH_SECONDS = 0.1
 _ONE_CALL = Usage(calls=1)
 
-Recorder = Callable[[Usage], Usage]
+type Recorder = Callable[[Usage], Usage]
 
 
 class Tab:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from greenroom_common.api.outcomes import Usage
 
-ChatMessage = Mapping[str, Any]
+type ChatMessage = Mapping[str, Any]
 """A message as Chat Completions spells it."""
 
 Failure = Literal["timeout", "context_too_long", "credits_exhausted", "unavailable"]

@@ -21,7 +21,7 @@ Quirk = Literal[
     "nothing_carried",
     "reasons",
 ]
-Quirks = frozenset[Quirk]
+type Quirks = frozenset[Quirk]
 
 _UNSUPPORTED = re.compile(
     r"unsupported|(not|n't) (be )?(support|allowed|permitted|enabled|available)|unavailable|unknown|unrecognized"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import batched
 from typing import Any
 
 from pydantic_core import to_json
@@ -60,8 +61,8 @@ class ServedModel:
 
     async def embed(self, texts: Sequence[str], deadline: Deadline) -> tuple[list[list[float]], Usage]:
         vectors, spent = [], NO_USAGE
-        for start in range(0, len(texts), TEXTS_A_REQUEST):
-            more, usage = await self._embed(texts[start : start + TEXTS_A_REQUEST], deadline)
+        for some in batched(texts, TEXTS_A_REQUEST, strict=False):
+            more, usage = await self._embed(some, deadline)
             vectors += more
             spent += usage
         return vectors, spent

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 
-Sleep = Callable[[float], Awaitable[None]]
+type Sleep = Callable[[float], Awaitable[None]]
 
 CALM_SECONDS = 60
 LONGEST_GUESS = 16

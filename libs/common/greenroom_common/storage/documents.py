@@ -6,7 +6,7 @@ is one range delete.
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from itertools import chain
+from itertools import batched
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -76,8 +76,7 @@ class DocumentStore:
     async def erase(self, organisation_id: str, *folders: str) -> None:
         """Removes the documents at, and under, each of these paths."""
         keys = [f"{organisation_id}/{folder}" for folder in folders]
-        for start in range(0, len(keys), 200):
-            some = keys[start : start + 200]
+        for some in batched(keys, 200, strict=False):
             await self._rows.delete_many(
                 {"$or": [{"_id": {"$in": some}}, *({"_id": mongo.under(key)} for key in some)]}
             )
@@ -92,10 +91,10 @@ class DocumentStore:
         return await self._reader.submit([f"{organisation_id}/{ref}" for ref in refs])
 
     async def _insert(self, batches: list[list[Row]]) -> None:
-        await mongo.insert_absent(self._rows, list(chain.from_iterable(batches)))
+        await mongo.insert_absent(self._rows, [*batch for batch in batches])
 
     async def _find(self, batches: list[list[str]]) -> list[list[Row | None]]:
-        rows = iter(await mongo.find_each(self._rows, list(chain.from_iterable(batches))))
+        rows = iter(await mongo.find_each(self._rows, [*batch for batch in batches]))
         return [[next(rows) for _ in batch] for batch in batches]
 
 

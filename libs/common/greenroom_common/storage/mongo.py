@@ -18,9 +18,9 @@ from pymongo.errors import (
     WriteConcernError,
 )
 
-Row = dict[str, Any]
-Database = AsyncIOMotorDatabase[Row]
-Collection = AsyncIOMotorCollection[Row]
+type Row = dict[str, Any]
+type Database = AsyncIOMotorDatabase[Row]
+type Collection = AsyncIOMotorCollection[Row]
 
 DUPLICATE_KEY = 11000
 # InterruptedAtShutdown, InterruptedDueToReplStateChange, ShutdownInProgress, PrimarySteppedDown

@@ -15,7 +15,7 @@ GIVEN_BY_US = re.compile(r"test_([0-9a-f]{12}){1,2}(-\d+)?x*")
 
 _OPTIONAL_FIELDS = ("tags", "mocks", "tool_checks")
 
-Entering = Callable[[TestDefinition], TestEntry]
+type Entering = Callable[[TestDefinition], TestEntry]
 
 
 def import_tests(

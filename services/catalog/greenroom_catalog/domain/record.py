@@ -14,7 +14,7 @@ from greenroom_common.api.base import Shape
 from greenroom_common.api.problems import Conflict, EditedMeanwhile, Invalid, NotFound, require_same_request
 from greenroom_common.api.tests import TestKind
 
-TestLimits = Mapping[TestKind, int]
+type TestLimits = Mapping[TestKind, int]
 
 REMEMBERED_DELETIONS = 500
 

@@ -7,7 +7,7 @@ from greenroom_common.api.conversations import AnswerDraft, AnswerPlace, AnswerT
 from greenroom_common.api.tests import Message, ReplayTest, SavedTest, SimulationTest, TestDefinition
 from greenroom_console.domain.form import Form, listed
 
-Line = dict[str, str]
+type Line = dict[str, str]
 
 _TEXTS = ("expectation", "name", "customer", "goal", "criteria", "first_message", "max_turns", "allow_read_only")
 _CARRIED = ("test_id", "version", "conversation_id", "chat_id", "message_id", "original_answer", "thumb", "refusal")

@@ -12,7 +12,7 @@ from greenroom_common.api.agents import AgentConfig
 from greenroom_common.api.base import FREE_FORM_DEPTH, depth_of
 from greenroom_common.api.tools import RemoteTool, Tool, Treatment
 
-Arguments = dict[str, JsonValue]
+type Arguments = dict[str, JsonValue]
 
 NAME_CHARACTERS = 64
 URL_PLACEHOLDER = re.compile(r"\{(\w+)\}")

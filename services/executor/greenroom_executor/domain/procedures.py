@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from greenroom_common.api.agents import Procedure
 from greenroom_executor.domain.functions import ToolFailed
 
-Place = tuple[str, int]
+type Place = tuple[str, int]
 
 
 def start(procedures: Sequence[Procedure], name: object) -> Place:

@@ -12,6 +12,7 @@ from greenroom_executor.domain.replies import unavailable
 from greenroom_executor.scene import Scene
 from greenroom_executor.tools import http_action, web
 from greenroom_executor.tools.knowledge import Knowledge
+lazy from greenroom_executor.tools import mcp_connection  # the SDK takes half a second to import
 
 CACHED_INDEXES = 16
 CACHED_LISTINGS = 256
@@ -49,8 +50,6 @@ class LiveTools:
         headers = await scene.credentials.headers(tool.url, tool.headers)
         if function.operation is None:
             return await http_action.call_action(egress.client("tenant"), tool, headers, arguments)
-        from greenroom_executor.tools import mcp_connection  # the SDK takes half a second to import
-
         return await mcp_connection.call_tool(egress.client("tenant"), tool.url, headers, function.operation, arguments)
 
     async def knowledge(self, scene: Scene) -> Knowledge:
@@ -66,8 +65,6 @@ class LiveTools:
         return await self._by_revision.get((scene.organisation_id, scene.agent_ref), find_or_build)
 
     async def _list(self, scene: Scene, tool: Tool) -> list[RemoteTool]:
-        from greenroom_executor.tools import mcp_connection
-
         assert tool.url is not None
         headers = await scene.credentials.headers(tool.url, tool.headers)
         try:

@@ -15,7 +15,7 @@ from sklearn.preprocessing import normalize
 
 from greenroom_forecaster.domain.similarity import Matrix
 
-Places = NDArray[np.intp]
+type Places = NDArray[np.intp]
 
 STEPS = 3
 MOST_NEIGHBOURS = 30
@@ -82,4 +82,5 @@ def _reach(alike: Matrix, counts: Matrix) -> Matrix:
 def _by_typicality(members: Places, alike: Matrix, counts: Matrix) -> Places:
     """Squaring favours a group's dense core over a question that lies between two of its parts."""
     within = alike[np.ix_(members, members)] ** 2 @ counts[members]
-    return members.take(np.argsort(-within, kind="stable"))
+    order: Places = np.argsort(-within, kind="stable")
+    return members[order]

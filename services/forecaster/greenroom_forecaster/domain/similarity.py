@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 from greenroom_forecaster.domain.questions import words_in
 
-Matrix = NDArray[np.float32]
+type Matrix = NDArray[np.float32]
 
 WORD_WEIGHT = 0.7
 MEANING_WEIGHT = 0.75

@@ -19,9 +19,9 @@ from greenroom_judge.domain import limits
 from greenroom_judge.domain.limit_scope import CONJUNCTION, Surroundings
 from greenroom_judge.domain.limits import Limit
 
-Cuts = Sequence[int]
+type Cuts = Sequence[int]
 """The offsets at which the second and later requirements begin."""
-Span = tuple[int, int]
+type Span = tuple[int, int]
 
 MOST_REQUIREMENTS = 40
 

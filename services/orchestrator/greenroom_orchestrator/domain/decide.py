@@ -65,7 +65,7 @@ class Sweep:
     """Time in which no orchestrator was up is not held against a run."""
 
 
-Command = CaseReply | RequestStop | Abort | LoseCase | Sweep
+type Command = CaseReply | RequestStop | Abort | LoseCase | Sweep
 
 
 def begin(started: RunStarted) -> list[Event]:

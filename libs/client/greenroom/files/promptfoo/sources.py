@@ -22,7 +22,7 @@ _CODE = re.compile(r"\.(py|[cm]?js|ts)(:\w+)?$")
 _ASSERTION = re.compile(r"([a-z][a-z0-9-]*)(?:\(([\d.]+)\))?:(.*)", re.DOTALL)
 _READ = {"prompts", "tests", "defaultTest"}
 
-Placed = tuple[str, Any]
+type Placed = tuple[str, Any]
 
 
 def is_config(document: Any) -> bool:
