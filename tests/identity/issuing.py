@@ -35,7 +35,8 @@ class LoopbackIssuer:
         return {name: value for name, value in (usual | claims).items() if value is not None}
 
     def sign(self, **claims):
-        return jwt.encode(self.claims(**claims), self.key, self.algorithm, {"kid": self.key_id})
+        key = jwt.Key.load(self.key, self.algorithm)
+        return jwt.encode(self.claims(**claims), key, self.algorithm, {"kid": self.key_id})
 
     def token(self, organisation, role=None, **claims):
         return self.sign(**{"https://app.example/tenant": {"id": organisation}, "access": {"roles": role}}, **claims)

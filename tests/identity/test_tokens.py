@@ -33,8 +33,8 @@ def test_a_token_that_fails_any_check_is_refused(team, issuer):
         "an unknown organisation": issuer.token("unknown"),
         "two organisations": issuer.token([team.id, "org_local"]),
         "a query for an organisation": issuer.token({"$ne": ""}),
-        "another key": jwt.encode(claims, LoopbackIssuer().key, "ES256", header),
-        "a shared secret": jwt.encode(claims, "s" * 32, "HS256", header),
+        "another key": jwt.encode(claims, jwt.Key.load(LoopbackIssuer().key, "ES256"), "ES256", header),
+        "a shared secret": jwt.encode(claims, jwt.Key.load("s" * 32, "HS256"), "HS256", header),
         "unsigned": jwt.encode(claims, None, "none", header),
         "not a token": "a.b.c",
     }
