@@ -84,6 +84,14 @@ def test_check_loads_nothing_heavy(tmp_path):
     assert loaded.isdisjoint({"httpx2", "aiohttp", "fastapi", "pymongo", "openpyxl", "rich"})
 
 
+@pytest.mark.parametrize("name", ["pull", "push", "compare", "run"])
+def test_a_command_loads_no_server_until_it_needs_one(name):
+    program = f"import sys, greenroom_cli.commands.{name}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert "httpx2" in loaded
+    assert set(loaded).isdisjoint({"aiohttp", "fastapi", "pymongo", "uvloop"})
+
+
 def test_conversations_are_added_all_or_nothing(served, local_team, tmp_path):
     agent = served("push", write_suite(tmp_path, "any"), "--json", "-").report["agent"]["id"]
     file, line = tmp_path / "c.jsonl", '{"id": "c1", "messages": [{"role": "user", "content": "Hi"}]}\n'

@@ -9,10 +9,10 @@ from greenroom import Greenroom
 from greenroom_cli.environment import require_url
 from greenroom_cli.errors import UsageError
 from greenroom_cli.stack.home import Announcement, Home, model_settings
-from greenroom_cli.stack.local import listen, local_stack, url_of
 from greenroom_cli.terminal import say
-from greenroom_common import logs
 from greenroom_common.settings import Settings
+lazy from greenroom_cli.stack.local import listen, local_stack, url_of
+lazy from greenroom_common import logs
 
 NO_MODEL = (
     "No model endpoint is set. Set OPENAI_API_KEY, and OPENAI_BASE_URL for any OpenAI-compatible server "
