@@ -1,16 +1,19 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 BIN := .venv/bin
+CREATED := .venv/created
 INSTALLED := .venv/installed
 
 .PHONY: translations faults install demo test lint bench contracts lock
 
 install: $(INSTALLED)
 
-$(BIN)/uv:
-	$(PYTHON) -m venv .venv
+$(CREATED): .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet uv
+	touch $@
 
-$(INSTALLED): pyproject.toml requirements.lock | $(BIN)/uv
+$(INSTALLED): pyproject.toml requirements.lock $(CREATED)
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.lock --editable .
 	$(BIN)/python -m compileall -q libs services
 	touch $@
@@ -61,6 +64,6 @@ translations: install
 			sed '1,/^$$/d;$$d' "$$work/updated.po"; } > $$catalogue; \
 	done
 
-lock: | $(BIN)/uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.15 --no-header --no-annotate \
+lock: $(CREATED)
+	$(BIN)/uv pip compile --quiet --universal --python-version $(PYTHON_VERSION) --no-header --no-annotate \
 		--group dev --output-file requirements.lock pyproject.toml
