@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from greenroom.files.yaml_text import parse_yaml
@@ -42,6 +44,22 @@ def test_only_free_form_json_has_numbers_and_booleans():
 def test_a_file_saved_on_windows_reads_the_same(read):
     text = f"{HEAD}- message: |\n    Grüezi\n    mitenand\n  expectation: Greets.\n"
     assert read(text.replace("\n", "\r\n"), "utf-8-sig") == read(text)
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        "model: any, tools: [{name: find, kind: <web_search>, platforms: [<internal>]}]",
+        "model: any, deployments: [{platform: <website>, model: Other}], platform_instructions: {<internal>: Be brief}",
+        "endpoint: {url: 'https://agent.example', acts: <for_real>}",
+    ],
+)
+def test_an_agents_keywords_may_be_typed_in_any_letter_case(read, agent):
+    def typed(spelling):
+        fields = re.sub(r"<(\w+)>", lambda keyword: spelling(keyword[1]), agent)
+        return read(f"agent: {{name: bakery, {fields}}}\ntests: [{{message: Hi, expectation: Greets.}}]")
+
+    assert typed(str.upper) == typed(lambda word: word.replace("_", " ").capitalize()) == typed(str)
 
 
 def test_comments_and_shared_fields_are_understood(read):

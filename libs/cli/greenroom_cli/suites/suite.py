@@ -37,11 +37,27 @@ def _agent(fields: Any, info: ValidationInfo) -> Any:
         return agent
     for name in ("tools", "knowledge", "procedures", "deployments"):
         if isinstance(agent.get(name), list):
-            agent[name] = [as_typed(each) for each in agent[name]]
+            agent[name] = [_part(each) for each in agent[name]]
     if "endpoint" in agent:
-        agent["endpoint"] = as_typed(agent["endpoint"])
+        agent["endpoint"] = _part(agent["endpoint"])
+    if "platform_instructions" in agent:
+        agent["platform_instructions"] = as_typed(agent["platform_instructions"])
     assert isinstance(info.context, Surroundings)
     return with_surroundings(agent, info.context)
+
+
+def _part(fields: Any) -> Any:
+    part = as_typed(fields)
+    if not isinstance(part, dict):
+        return part
+    return part | {name: _keywords(part[name]) for name in ("kind", "platform", "platforms", "acts") if name in part}
+
+
+def _keywords(typed: Any) -> Any:
+    """They are forgiven what field names are: `Web search` is `web_search`."""
+    if isinstance(typed, list):
+        return [_keywords(each) for each in typed]
+    return field_name(typed) if isinstance(typed, str) else typed
 
 
 _AGENT: TypeAdapter[AgentConfig] = TypeAdapter(Annotated[AgentConfig, BeforeValidator(_agent)])
