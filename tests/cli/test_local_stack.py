@@ -1,13 +1,19 @@
 import json
 import secrets
+import signal
+import threading
+from contextlib import asynccontextmanager
 
 import httpx2
+import pytest
 
 from benchmarks.scripted_model import verdicts
 from greenroom_cli.arguments import SERVICES
+from greenroom_cli.stack import hosting, local
 from greenroom_cli.stack.home import Home
 from greenroom_common.settings import Settings
 from greenroom_console.seals import sign_in_link
+from tests import stacks
 from tests.cli.commands import ended, write_suite
 
 
@@ -24,6 +30,24 @@ def test_the_same_suite_finishes_a_killed_run_without_asking_again_what_was_answ
     assert (result.status, result.report["run"]["counts"]["passed"]) == (0, 2)
     assert "Taking up the run" in result.err
     assert [asked.last for asked in model.calls("agent")] == ["First", "Second", "Second"]
+
+
+def test_ctrl_c_during_the_start_stops_the_services_before_it_returns(mongo_url, models, tmp_path, monkeypatch):
+    stopped = threading.Event()
+
+    @asynccontextmanager
+    async def interrupted(settings, listener):
+        async with hosting.all_services(settings, listener):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            yield
+        stopped.set()
+
+    monkeypatch.setattr(local, "all_services", interrupted)
+
+    with pytest.raises(KeyboardInterrupt), stacks.in_one_process(tmp_path, stacks.variables(mongo_url, models.url)):
+        threading.Event().wait(30)
+
+    assert stopped.is_set()
 
 
 def test_a_second_command_waits_its_turn_and_keeps_the_first_model_as_judge(shell, model, tmp_path):

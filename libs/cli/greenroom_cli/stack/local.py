@@ -58,11 +58,14 @@ def local_stack(home: Home, settings: Settings, listener: socket.socket) -> Iter
         started: Future[Callable[[], object]] = Future()
         thread = threading.Thread(target=lambda: uvloop.run(_host(settings, listener, started)), daemon=True)
         thread.start()
-        stop = started.result()
         try:
+            started.result()
             yield
         finally:
-            stop()
+            # After an early Ctrl-C this waits for the start: services that outlive mongod would hold up the exit.
+            if started.exception() is None:
+                stop = started.result()
+                stop()
             thread.join()
 
 

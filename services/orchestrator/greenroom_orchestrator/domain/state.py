@@ -39,16 +39,16 @@ class RunState(NamedTuple):
     progressed_at: datetime
     next_case: int = 0
     """The first case that is still waiting."""
-    answering: HashTrieSet[int] = HashTrieSet()
-    judging: HashTrieMap[int, Execution] = HashTrieMap()
+    answering: "HashTrieSet[int]" = HashTrieSet()
+    judging: "HashTrieMap[int, Execution]" = HashTrieMap()
     counts: OutcomeCounts = OutcomeCounts()
     """Of the planned cases. Retests come after those, and are not counted here."""
-    tallies: HashTrieMap[int, Tally] = HashTrieMap()
+    tallies: "HashTrieMap[int, Tally]" = HashTrieMap()
     confirming: bool = False
-    flips: HashTrieMap[int, Flip] = HashTrieMap()
-    rounds: HashTrieMap[int, Round] = HashTrieMap()
+    flips: "HashTrieMap[int, Flip]" = HashTrieMap()
+    rounds: "HashTrieMap[int, Round]" = HashTrieMap()
     """Like `tallies` and `flips`, by the index of the test."""
-    retests: HashTrieMap[int, Case] = HashTrieMap()
+    retests: "HashTrieMap[int, Case]" = HashTrieMap()
     agent_usage: Usage = NO_USAGE
     customer_usage: Usage = NO_USAGE
     judge_usage: Usage = NO_USAGE
