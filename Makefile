@@ -13,8 +13,10 @@ $(CREATED): .python-version
 	$(BIN)/pip install --quiet uv
 	touch $@
 
+# A failure may come from the wrong Python, so the next try makes the environment again.
 $(INSTALLED): pyproject.toml requirements.lock $(CREATED)
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.lock --editable .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --requirements requirements.lock --editable . \
+		|| { rm $(CREATED); exit 1; }
 	$(BIN)/python -m compileall -q libs services
 	touch $@
 
