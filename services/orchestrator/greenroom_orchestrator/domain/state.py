@@ -1,5 +1,8 @@
 """A run's state is a fold of its log."""
 
+# rpds's classes cannot be subscripted at run time, so those annotations are quoted.
+# ruff: noqa: UP037
+
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
